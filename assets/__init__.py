@@ -1,0 +1,1 @@
+"""Dagster wiring for data-platform."""

@@ -1,0 +1,1 @@
+"""Checked, versioned training sets for language models."""

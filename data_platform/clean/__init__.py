@@ -1,0 +1,1 @@
+"""What changes text: extraction and repair."""

@@ -1,0 +1,13 @@
+"""The errors that users see as a message, without a traceback."""
+
+
+class PlatformError(Exception):
+    """A run or a check failed. The message says what failed, what state remains and what to do next."""
+
+    exit_status = 1
+
+
+class UsageError(PlatformError):
+    """The call or the recipe is wrong."""
+
+    exit_status = 2

@@ -1,0 +1,1 @@
+"""The tokenizer and the compiled kernels that build on it."""
