@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 MAX_RECORD_BYTES = 32 << 20
+TOO_LARGE = f"larger than the limit of {MAX_RECORD_BYTES >> 20} MiB for one record"
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,12 +19,21 @@ class InputFile:
 
 @dataclass(frozen=True, slots=True)
 class Piece:
-    """The part of a file that one worker reads. With the file's content, `start` and `end` identify it."""
+    """The part of a file that one worker reads. With the file's content, `start` and `end` identify it.
+
+    `end - start` is about its weight in bytes. It carries `data` where a worker could not seek to it. Where records
+    are numbered, `first` is the number of its first and `unit` what is counted. A piece with a `refusal` stands for a
+    stretch that cutting found too large or damaged, and that record is all it holds.
+    """
 
     file: InputFile
     start: int
     end: int
     data: bytes | None = field(default=None, repr=False)
+    first: int = 1
+    unit: str = "line"
+    row_groups: range = range(0)
+    refusal: "Record | None" = None
 
 
 @dataclass(slots=True)
@@ -41,3 +51,8 @@ class Record:
     meta: dict[str, Any] = field(default_factory=dict)
     fault: str | None = None
     detail: str | None = None
+
+    def refuse(self, fault: str, place: str, cause: str) -> "Record":
+        """This record, marked with a fault. `place` names the file and where in it the record lies."""
+        self.fault, self.detail = fault, f"{place}: {cause}"
+        return self
