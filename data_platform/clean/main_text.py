@@ -80,7 +80,7 @@ def _cleaned(tree: HtmlElement) -> HtmlElement:
 
 
 def _flatten_inline(tree: HtmlElement) -> None:
-    """Unwraps inline markup, and leaves `code` only as the one child of each `pre`, where trafilatura keeps it whole."""
+    """Unwraps inline markup, and leaves `code` only as the one child of a `pre`, which trafilatura keeps whole."""
     for code in tree.iter("code"):
         if "\n" in code.text_content().strip() and next(code.iterancestors("pre", "p"), None) is None:
             code.tag = "pre"

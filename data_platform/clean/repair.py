@@ -1,0 +1,80 @@
+"""Repairs misread encodings, removes control characters and counts the garbage that remains."""
+
+import re
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+
+from data_platform.clean import misread_chinese, misread_western
+from data_platform.clean.screen import ANYTHING, CONTROLS, GBK_AS_LATIN, UTF8_AS_GBK, UTF8_AS_SINGLE_BYTE, screen
+from data_platform.text.arrays import SmallIntegers
+
+# In this order, because ftfy would take parts of GBK read as Latin-1 for UTF-8, and because a text misread as GBK may
+# have been misread again afterwards.
+MISREADINGS = (
+    (GBK_AS_LATIN, misread_chinese.undo_gbk_as_latin, misread_chinese.double_byte_as_latin_spans),
+    (UTF8_AS_SINGLE_BYTE, misread_western.undo_utf8_as_single_byte, misread_western.utf8_as_latin_spans),
+    (UTF8_AS_GBK, misread_chinese.undo_utf8_as_gbk, misread_chinese.utf8_as_gbk_spans),
+)
+# U+FFFD, the same read as GBK or Latin-1, and the fillers of uninitialised memory read as GBK.
+DEBRIS = re.compile("\ufffd+|(?:锟斤拷)+锟?|(?:ï¿½)+|烫{3,}|屯{3,}")
+LINE_ENDS = ("\r\n", "\r", "\x0b", "\x0c", "\x85")
+CONTROL = re.compile(f"[{CONTROLS}]")
+
+
+@dataclass(frozen=True)
+class Repaired:
+    """Row-aligned with the input."""
+
+    texts: pa.LargeStringArray
+    controls_removed: SmallIntegers
+    garbled_characters: SmallIntegers
+
+
+def repair(texts: list[str]) -> Repaired:
+    """Repairs a batch. Each row's result depends on that row alone."""
+    try:
+        column = pa.array(texts, pa.large_string())
+    except UnicodeEncodeError:
+        return repair([text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in texts])
+    has_control, suspects = screen(column)
+    controls, garbled = np.zeros(len(texts), np.int32), np.zeros(len(texts), np.int32)
+    result = list(texts)
+    for row, lines in groupby(suspects, itemgetter(0)):
+        data, parts, position = texts[row].encode(), [], 0
+        for _, start, end, suspicions in lines:
+            line, count = repair_line(data[start:end].decode(), suspicions)
+            parts += [data[position:start].decode(), line]
+            position = end
+            garbled[row] += count
+            has_control[row] |= CONTROL.search(line) is not None
+        result[row] = "".join(parts) + data[position:].decode()
+    for row in np.flatnonzero(has_control).tolist():
+        result[row], controls[row] = remove_controls(result[row])
+    return Repaired(column if result == texts else pa.array(result, pa.large_string()), controls, garbled)
+
+
+def repair_line(line: str, suspicions: int) -> tuple[str, int]:
+    """The line with the suspected misreadings undone, and the number of garbled characters left in it."""
+    for suspicion, undo, _ in MISREADINGS:
+        if suspicions & suspicion and (repaired := undo(line)) != line:
+            line, suspicions = repaired, ANYTHING
+    spans = [match.span() for match in DEBRIS.finditer(line)]
+    for suspicion, _, locate in MISREADINGS:
+        if suspicions & suspicion:
+            spans += locate(line)
+    count = position = 0
+    for start, end in sorted(spans):
+        count += max(0, end - max(start, position))
+        position = max(position, end)
+    return line, count
+
+
+def remove_controls(text: str) -> tuple[str, int]:
+    """The text with LF for every kind of line end and without other controls, and how many of those it had."""
+    for line_end in LINE_ENDS:
+        text = text.replace(line_end, "\n")
+    return CONTROL.subn("", text)
