@@ -22,7 +22,7 @@ def fill(record: Record, place: str, payload: bytes, *, is_html: bool, content_t
     if text.endswith("\ufffd") and not payload.endswith("\ufffd".encode()):
         text = text[:-1]
         record.meta["truncated"] = True
-    if is_html:
+    if is_html and text:
         record.html = text
     else:
         record.text = text

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from typing import Any, BinaryIO
@@ -13,9 +14,10 @@ from data_platform.sources import arrow_rows
 from data_platform.sources.compression import DamageError, codec_at, content_blocks
 from data_platform.sources.records import InputFile, Piece, Record
 
-_BATCH_BYTES, _BATCH_ROWS = 1 << 20, 128
+_BATCH_BYTES, _BATCH_ROWS, _SAMPLED_ROWS = 1 << 20, 128, 4
 # Encoding can shrink a row to nothing, but its record still costs memory and time.
 _LEAST_ROW_BYTES = 32
+_LIGHT_ROW_BYTES = 512
 # Arrow reports damaged content as OSError too.
 _DAMAGE = (pa.ArrowException, OSError, UnicodeDecodeError)
 
@@ -46,20 +48,31 @@ def read(piece: Piece, text_field: str | None) -> Iterator[Record]:
 
 
 class _Table:
-    """An open Parquet file, with each row group's weight and the number of its first row."""
+    """An open Parquet file, with its row groups and the number of each one's first row."""
 
     def __init__(self, file: InputFile, stream: BinaryIO) -> None:
         self.file = file
         self._parquet = pq.ParquetFile(stream, buffer_size=_BATCH_BYTES, pre_buffer=False)
         metadata = self._parquet.metadata
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        self.weights: list[int] = [max(group.total_byte_size, group.num_rows * _LEAST_ROW_BYTES, 1) for group in groups]
-        self.firsts: list[int] = list(accumulate((group.num_rows for group in groups), initial=1))
+        self.groups: list[Any] = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+        self.firsts: list[int] = list(accumulate((group.num_rows for group in self.groups), initial=1))
+
+    def weight(self, group: int) -> int:
+        """About how many bytes the group's rows take in memory."""
+        rows, stored = self.groups[group].num_rows, self.groups[group].total_byte_size
+        row_bytes = _LEAST_ROW_BYTES
+        # The footer counts a repeated value once, so rows that look light are sampled. `batches` reports damage.
+        if rows > _BATCH_ROWS and stored < rows * _LIGHT_ROW_BYTES:
+            with suppress(*_DAMAGE, StopIteration):
+                sample = next(self._parquet.iter_batches(_SAMPLED_ROWS, [group], use_threads=False))
+                sample = arrow_rows.without_dictionaries(sample)
+                row_bytes = max(min(sample.slice(row, 1).nbytes for row in range(sample.num_rows)), row_bytes)
+        return int(max(stored, rows * row_bytes, 1))
 
     def batches(self, group: int) -> Iterator[tuple[int, Any]]:
         """The group's batches, each with its first row's number. A record with a fault stands for unreadable rows."""
         number, end = self.firsts[group], self.firsts[group + 1]
-        size = min(max((end - number) * _BATCH_BYTES // self.weights[group], 1), _BATCH_ROWS)
+        size = min(max((end - number) * _BATCH_BYTES // self.weight(group), 1), _BATCH_ROWS)
         try:
             for batch in self._parquet.iter_batches(size, [group], use_threads=False):
                 yield number, batch
@@ -96,7 +109,7 @@ def _cut_table(file: InputFile, stream: BinaryIO, shard_bytes: int, *, seekable:
         yield _unreadable(file, "not a Parquet file, or one that is cut short or corrupt")
         return
     start = weight = 0
-    for group, group_weight in enumerate(table.weights):
+    for group, group_weight in enumerate(map(table.weight, range(len(table.groups)))):
         # A worker could reach the middle of a group only by decoding all the rows before it.
         is_carried = not seekable or group_weight > 2 * shard_bytes
         if weight and (is_carried or weight + group_weight > shard_bytes):
@@ -108,7 +121,7 @@ def _cut_table(file: InputFile, stream: BinaryIO, shard_bytes: int, *, seekable:
         else:
             weight += group_weight
     if weight:
-        yield Piece(file, 0, weight, row_groups=range(start, len(table.weights)))
+        yield Piece(file, 0, weight, row_groups=range(start, len(table.groups)))
 
 
 def _carry(table: _Table, group: int, shard_bytes: int) -> Iterator[Piece]:

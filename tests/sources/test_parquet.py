@@ -6,7 +6,7 @@ import decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from reading import outcomes, records_of, write
+from reading import outcomes, pieces_of, records_of, write
 
 from data_platform.sources.records import MAX_RECORD_BYTES
 
@@ -36,6 +36,12 @@ def test_every_type_reaches_meta_as_json(tmp_path, shard_bytes):
     (record,) = records_of(write_table(tmp_path, columns), shard_bytes)
     assert (record.position, record.text, record.url) == (1, "hello", "u")
     assert record.meta == {name: expected for name, (_, expected) in COLUMNS.items()}
+
+
+def test_a_repeated_text_weighs_as_much_as_its_copies(tmp_path):
+    path = write_table(tmp_path, {"text": ["a" * 10_000] * 1000})
+    assert len(pieces_of(path, 1_000_000)) >= 7
+    assert outcomes(records_of(path, 1_000_000)) == ["a" * 10_000] * 1000
 
 
 def test_a_map_whose_keys_repeat_keeps_every_pair(tmp_path):
