@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from data_platform.clean.limits import RefusedPageError
 from data_platform.clean.main_text import main_text
-from data_platform.clean.parsing import RefusedPageError, parse
+from data_platform.clean.parsing import parse
 from data_platform.clean.titles import find_title, with_title
 
 

@@ -6,18 +6,22 @@ from functools import cache
 
 # What the first two bytes of the commonest punctuation read as: of ’“”—…, of ，：？ and of 。、《》.
 PUNCTUATION_HALVES = "鈥锛銆"
+# The first of the three UTF-8 bytes of punctuation, kana, Han characters and full-width forms.
+WIDE_LEADS = bytes([*range(0xE2, 0xEA), 0xEF])
 # Four Han characters. Shorter runs of accented letters and signs occur in good text.
 MIN_LATIN_RUN = 8
 
 # To keep positions, a line is spelt with two places for each character: its GBK bytes, or one byte and a pad.
 _PAD = "\u0100"
 _NEXT = f"(?:[\x81-\xbf]|\x80{_PAD}?)"
-_WIDE = f"[\xe0-\xef]{_NEXT}{{2}}"
+_LEAD = f"[{WIDE_LEADS.decode('latin-1')}]"
+_WIDE = f"{_LEAD}{_NEXT}{{2}}"
+_EMOJI = f"\xf0\x9f{_NEXT}{{2}}"
 _TWO_WIDE = re.compile(_WIDE * 2)
 # An odd byte swallows an ASCII letter that follows it; before anything else it is lost.
 _STRETCH = re.compile(
-    f"(?P<whole>(?:{_WIDE}|\xf0\x9f{_NEXT}{{2}})(?:{_WIDE}|\xf0\x9f{_NEXT}{{2}}|\xc2\xb7|[@-~](?!{_PAD}))*+)"
-    f"(?P<cut>[\xe0-\xef]{_NEXT}?(?:.{_PAD}|$))?",
+    f"(?P<whole>(?:{_WIDE}|{_EMOJI})(?:{_WIDE}|{_EMOJI}|\xc2\xb7|[@-~](?!{_PAD}))*+)"
+    f"(?P<cut>{_LEAD}{_NEXT}?(?:.{_PAD}|$))?",
     re.DOTALL,
 )
 _CUT_PUNCTUATION = re.compile(f"[{PUNCTUATION_HALVES}][?\ufffd]")
@@ -118,8 +122,8 @@ def _is_telling(line: str, stretch: _Stretch) -> bool:
     """Whether a stretch settles a line that is UTF-8 throughout. Many good words are that too: 学习, 联通."""
     misread = line[stretch.start : stretch.end]
     if stretch.evidence == 2:
-        # Three characters could be a name, unless one of them is no simplified Han character.
-        return not _simplified_han().issuperset(misread)
+        # Three characters could be a name or a phrase, unless one of them is out of use.
+        return not _in_use().issuperset(misread)
     return stretch.evidence > 2 or (stretch.evidence == 1 and misread[0] == "鈥")
 
 
@@ -148,11 +152,12 @@ def _simplified() -> frozenset[str]:
 
 
 @cache
-def _simplified_han() -> frozenset[str]:
-    return _rows("gb2312", 0xB0, 0xF7)
+def _in_use() -> frozenset[str]:
+    """The everyday characters, GB 2312's second level and the first level of Japanese kanji."""
+    return _everyday() | _rows("gb2312", 0xD8, 0xF7) | _rows("euc-jp", 0xB0, 0xCF)
 
 
 @cache
 def _everyday() -> frozenset[str]:
-    """Adds Big5's frequent characters, kana, and the Hangul of KS X 1001."""
-    return _simplified() | _rows("big5", 0xA4, 0xC5) | _rows("gb2312", 0xA4, 0xA5) | _rows("euc-kr", 0xB0, 0xC8)
+    """The simplified ones, Big5's frequent characters, and kana."""
+    return _simplified() | _rows("big5", 0xA4, 0xC5) | _rows("gb2312", 0xA4, 0xA5)

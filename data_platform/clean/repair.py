@@ -9,7 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from data_platform.clean import misread_chinese, misread_western
-from data_platform.clean.screen import ANYTHING, CONTROLS, GBK_AS_LATIN, UTF8_AS_GBK, UTF8_AS_SINGLE_BYTE, screen
+from data_platform.clean.screen import (
+    ANYTHING,
+    CONTROLS,
+    DEBRIS,
+    GBK_AS_LATIN,
+    UTF8_AS_GBK,
+    UTF8_AS_SINGLE_BYTE,
+    screen,
+)
 from data_platform.text.arrays import SmallIntegers
 
 # In this order, because ftfy would take parts of GBK read as Latin-1 for UTF-8, and because a text misread as GBK may
@@ -20,7 +28,7 @@ MISREADINGS = (
     (UTF8_AS_GBK, misread_chinese.undo_utf8_as_gbk, misread_chinese.utf8_as_gbk_spans),
 )
 # U+FFFD, the same read as GBK or Latin-1, and the fillers of uninitialised memory read as GBK.
-DEBRIS = re.compile("\ufffd+|(?:锟斤拷)+锟?|(?:ï¿½)+|烫{3,}|屯{3,}")
+DEBRIS_RUN = re.compile("\ufffd+|(?:锟斤拷)+锟?|(?:ï¿½)+|烫{3,}|屯{3,}")
 LINE_ENDS = ("\r\n", "\r", "\x0b", "\x0c", "\x85")
 CONTROL = re.compile(f"[{CONTROLS}]")
 
@@ -62,7 +70,7 @@ def repair_line(line: str, suspicions: int) -> tuple[str, int]:
     for suspicion, undo, _ in MISREADINGS:
         if suspicions & suspicion and (repaired := undo(line)) != line:
             line, suspicions = repaired, ANYTHING
-    spans = [match.span() for match in DEBRIS.finditer(line)]
+    spans = [match.span() for match in DEBRIS_RUN.finditer(line)] if suspicions & DEBRIS else []
     for suspicion, _, locate in MISREADINGS:
         if suspicions & suspicion:
             spans += locate(line)

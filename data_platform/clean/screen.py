@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
-from data_platform.clean.misread_chinese import MIN_LATIN_RUN, PUNCTUATION_HALVES, gbk_bytes
+from data_platform.clean.misread_chinese import MIN_LATIN_RUN, PUNCTUATION_HALVES, WIDE_LEADS, gbk_bytes
 from data_platform.text.arrays import Bytes, Flags, Integers
 from data_platform.text.kernel import inline, kernel
 from data_platform.text.utf8 import buffers, decode
@@ -92,7 +92,7 @@ def _scan_line(
 @cache
 def _traits() -> Integers:
     traits = np.zeros(_LAST + 1, np.int64)
-    role_of = [_CONTINUES if 0x80 <= byte < 0xC0 else _LEADS if 0xE0 <= byte < 0xF0 else 0 for byte in range(256)]
+    role_of = [_CONTINUES if 0x80 <= byte < 0xC0 else _LEADS if byte in WIDE_LEADS else 0 for byte in range(256)]
     for point in range(0x80, _LAST):
         roles = 0
         for byte in gbk_bytes(chr(point)):
@@ -102,7 +102,7 @@ def _traits() -> Integers:
         (CONTROLS, _CONTROL),
         (bytes(range(0x80, 0xA0)).decode("latin-1"), UTF8_AS_SINGLE_BYTE),
         (PUNCTUATION_HALVES, UTF8_AS_GBK),
-        ("\ufffd锟烫屯", DEBRIS),
+        ("\ufffd锟½烫屯", DEBRIS),
     ):
         traits[[ord(character) for character in characters]] |= trait
     return traits

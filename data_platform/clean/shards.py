@@ -1,0 +1,115 @@
+"""Turns a stretch of input into a text shard: reads its records, extracts their pages and repairs their text."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import orjson
+import pyarrow as pa
+
+from data_platform.sources import formats
+from data_platform.sources.pinning import PinnedFile
+from data_platform.sources.records import Piece, Record
+from data_platform.store.fingerprint import step_key
+from data_platform.store.ids import record_id
+from data_platform.store.objects import Blob, Store
+from data_platform.store.tables import put_batches
+
+TEXT_SCHEMA = pa.schema(
+    {
+        "id": pa.string(),
+        "url": pa.string(),
+        "text": pa.large_string(),
+        "meta": pa.large_string(),  # a JSON object, so that every shard has one schema whatever its input held
+        "file": pa.string(),
+        "position": pa.int64(),
+        "fault": pa.string(),
+        "detail": pa.string(),
+        "controls_removed": pa.int32(),
+        "garbled_characters": pa.int32(),
+    }
+)
+_BATCH_CHARACTERS = 1 << 20
+_RECORD_OVERHEAD = 100
+_FILE_OVERHEAD = 8192  # opening a file costs about as much as reading this many bytes
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The input of one shard."""
+
+    source: str
+    snapshot: str
+    text_field: str | None
+    pieces: list[tuple[PinnedFile, Piece]]
+
+    @property
+    def key(self) -> str:
+        places = [(pinned.file.path, pinned.sha256, piece.start, piece.end) for pinned, piece in self.pieces]
+        return step_key("text", self.source, self.snapshot, self.text_field, places)
+
+
+def group_pieces(files: Iterable[PinnedFile], shard_bytes: int) -> Iterator[list[tuple[PinnedFile, Piece]]]:
+    """Small files share a shard. A large file's pieces do not, so adding a file beside it leaves its shards alone."""
+    group: list[tuple[PinnedFile, Piece]] = []
+    weight = 0
+    for pinned in files:
+        alone = pinned.file.size >= shard_bytes // 4
+        for piece in formats.cut(pinned.file, shard_bytes):
+            heft = shard_bytes if alone else max(piece.end - piece.start, _FILE_OVERHEAD)
+            if group and weight + heft > shard_bytes:
+                yield group
+                group, weight = [], 0
+            group.append((pinned, piece))
+            weight += heft
+    if group:
+        yield group
+
+
+def write_text(store: Store, stretch: Stretch) -> Blob:
+    return put_batches(store, TEXT_SCHEMA, (_table(stretch, batch) for batch in _batches(stretch)), stretch.key)
+
+
+def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
+    batch, size = [], 0
+    for pinned, piece in stretch.pieces:
+        for record in formats.read(piece, stretch.text_field):
+            if record.html is not None:
+                _extract(record, piece.file.path)
+            meta = orjson.dumps(record.meta)
+            batch.append((piece.file.path, record, meta))
+            size += len(record.text or "") + len(meta) + _RECORD_OVERHEAD
+            if size >= _BATCH_CHARACTERS:
+                yield batch
+                batch, size = [], 0
+        pinned.confirm_unchanged()
+    if batch:
+        yield batch
+
+
+def _extract(record: Record, path: str) -> None:
+    from data_platform.clean.extraction import extract
+
+    page = extract(record.html or "")
+    record.text, record.html, record.meta = page.text, None, page.meta | record.meta
+    if page.fault is not None:
+        record.refuse(page.fault, f"{path}, position {record.position}" if record.position else path, page.detail or "")
+
+
+def _table(stretch: Stretch, batch: list[tuple[str, Record, bytes]]) -> pa.Table:
+    from data_platform.clean.repair import repair
+
+    paths, records, metas = zip(*batch, strict=True)
+    repaired = repair([record.text or "" for record in records])
+    columns = {
+        "id": [record_id(stretch.source, stretch.snapshot, path, record.position) for path, record, _ in batch],
+        "url": [record.url for record in records],
+        "text": repaired.texts,
+        "meta": metas,
+        "file": paths,
+        "position": [record.position for record in records],
+        "fault": [record.fault for record in records],
+        "detail": [record.detail for record in records],
+        "controls_removed": repaired.controls_removed,
+        "garbled_characters": repaired.garbled_characters,
+    }
+    return pa.table(columns, schema=TEXT_SCHEMA)
