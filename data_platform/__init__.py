@@ -1,1 +1,21 @@
 """Checked, versioned training sets for language models."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from data_platform.reading.reader import Reader
+
+__all__ = ["open"]
+
+
+def open(folder: str | os.PathLike[str] = ".") -> Reader:
+    """A reader of the project in `folder`, pinned to its current version."""
+    from pathlib import Path
+
+    from data_platform.project import Project
+    from data_platform.reading.reader import Reader
+
+    return Reader(Project(Path(folder)).version())

@@ -1,9 +1,14 @@
 """Finds a page's main text with trafilatura's stages, running the costly ones only where the first falls short."""
 
+import warnings
 from copy import copy
 
 from lxml import etree
 from lxml.html import HtmlElement
+
+# Importing trafilatura sets up its downloader, which we never use.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
+
 from trafilatura.baseline import baseline
 from trafilatura.core import _forum_thread_page
 from trafilatura.external import convert_markup, try_justext

@@ -12,22 +12,9 @@ from data_platform.sources.records import Piece, Record
 from data_platform.store.fingerprint import step_key
 from data_platform.store.ids import record_id
 from data_platform.store.objects import Blob, Store
+from data_platform.store.schemas import SCHEMAS
 from data_platform.store.tables import put_batches
 
-TEXT_SCHEMA = pa.schema(
-    {
-        "id": pa.string(),
-        "url": pa.string(),
-        "text": pa.large_string(),
-        "meta": pa.large_string(),  # a JSON object, so that every shard has one schema whatever its input held
-        "file": pa.string(),
-        "position": pa.int64(),
-        "fault": pa.string(),
-        "detail": pa.string(),
-        "controls_removed": pa.int32(),
-        "garbled_characters": pa.int32(),
-    }
-)
 _BATCH_CHARACTERS = 1 << 20
 _RECORD_OVERHEAD = 100
 _FILE_OVERHEAD = 8192  # opening a file costs about as much as reading this many bytes
@@ -66,7 +53,7 @@ def group_pieces(files: Iterable[PinnedFile], shard_bytes: int) -> Iterator[list
 
 
 def write_text(store: Store, stretch: Stretch) -> Blob:
-    return put_batches(store, TEXT_SCHEMA, (_table(stretch, batch) for batch in _batches(stretch)), stretch.key)
+    return put_batches(store, SCHEMAS["text"], (_table(stretch, batch) for batch in _batches(stretch)), stretch.key)
 
 
 def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
@@ -112,4 +99,4 @@ def _table(stretch: Stretch, batch: list[tuple[str, Record, bytes]]) -> pa.Table
         "controls_removed": repaired.controls_removed,
         "garbled_characters": repaired.garbled_characters,
     }
-    return pa.table(columns, schema=TEXT_SCHEMA)
+    return pa.table(columns, schema=SCHEMAS["text"])

@@ -16,6 +16,9 @@ _SNIFFED_CHARACTERS, _MOST_CONTROLS = 1024, 8
 def fill(record: Record, place: str, payload: bytes, *, is_html: bool, content_type: str | None = None) -> Record:
     """The record with the payload as its `html` or `text`, less a last character that was cut in two."""
     encoding = html_encoding(content_type, _evidence(payload, is_html), url=record.url)
+    # Crawlers and editors save Chinese pages as UTF-8 and leave the old declaration in them.
+    if encoding != "utf-8" and not payload.isascii() and html_encoding(None, _evidence(payload, False)) == "utf-8":
+        encoding = "utf-8"
     _, text = html_to_unicode(f"charset={encoding}", payload)
     if payload.startswith(_BINARY_MAGIC) or len(_CONTROL.findall(text, 0, _SNIFFED_CHARACTERS)) > _MOST_CONTROLS:
         return record.refuse("not_text", place, "binary data, or UTF-16 without a byte order mark")

@@ -51,7 +51,7 @@ def _build_table() -> NDArray[np.uint32]:
     folded[0xFF01:0xFF5F] = folded[0x21:0x7F]
     folded[[ord("‘"), ord("’")]] = ord("'")
     folded[[ord("“"), ord("”")]] = ord('"')
-    return folded << 8 | kinds
+    return (folded << 8 | kinds).astype(np.uint32)
 
 
 _TABLE = _build_table()

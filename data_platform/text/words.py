@@ -99,6 +99,21 @@ def hash_words(texts: pa.Array, limit: int = 1 << 62) -> tuple[Hashes, Integers]
     return _hash_words(*buffers(texts), limit)
 
 
+@kernel
+def _count_kinds(data: Bytes, offsets: Integers) -> Integers:
+    words, census = word_buffer(offsets), np.empty(KINDS, np.int64)
+    counts = np.zeros((len(offsets) - 1, KINDS), np.int64)
+    for row in range(len(counts)):
+        for index in range(tokenize(data[offsets[row] : offsets[row + 1]], words, census)):
+            counts[row, words[index]["kind"]] += 1
+    return counts
+
+
+def count_words_by_kind(texts: pa.Array) -> Integers:
+    """A row for each text and a column for each kind of character."""
+    return _count_kinds(*buffers(texts))
+
+
 def hash_vocabulary(words: str) -> Hashes:
     """The hashes of the words in a string, for kernels that look for them."""
     return hash_words(pa.array([words]))[0]

@@ -1,0 +1,76 @@
+"""Makes a software-defined asset, with its checks, for each stage."""
+
+import warnings
+from collections.abc import Iterator
+from importlib import import_module
+from typing import Any
+
+import dagster as dg
+
+from data_platform.checks.catalogue import CHECKS, Severity
+from data_platform.errors import UsageError
+from data_platform.graph import UNPARTITIONED, Graph, Node
+
+from .events import check_fields, check_results, log_materialization, metadata_of
+from .materializing import RunOptions, refreshed
+from .project import PARTITIONS
+
+RESOURCES = {"project", "terminal"}
+_DEPENDENCIES: dict[str, list[str | dg.AssetDep]] = {
+    "crawl_snapshot": [],
+    "cleaned": ["crawl_snapshot"],
+    "signatures": ["cleaned"],
+    # A partition depends on those ranked before it, for which Dagster has no mapping.
+    "deduped": [dg.AssetDep("signatures", partition_mapping=dg.AllPartitionMapping())],
+    "quality_model": ["cleaned"],
+    "quality_scored": ["deduped", "quality_model"],
+    "mixture": ["quality_scored"],
+}
+
+
+def _check_specs(name: str) -> list[dg.AssetCheckSpec]:
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):  # of checks that know their partition
+        return [
+            dg.AssetCheckSpec(
+                check.name,
+                asset=name,
+                description=check.description,
+                blocking=check.severity is not Severity.WARNS,
+                partitions_def=None if name in UNPARTITIONED else PARTITIONS,
+            )
+            for check in CHECKS[name]
+        ]
+
+
+def _existing(graph: Graph, node: Node) -> Node:
+    if node.key not in graph.keys(node.asset):
+        raise UsageError(f"The recipe and its files no longer give a partition {node.key}.")
+    return node
+
+
+def build_asset(name: str) -> dg.AssetsDefinition:
+    @dg.asset(
+        name=name,
+        description=import_module(f"data_platform.stages.{name}").__doc__,
+        deps=_DEPENDENCIES[name],
+        partitions_def=None if name in UNPARTITIONED else PARTITIONS,
+        check_specs=_check_specs(name),
+        group_name="pretraining",
+        kinds={"parquet"},
+        required_resource_keys=RESOURCES,
+    )
+    def materialize(context: dg.AssetExecutionContext, config: RunOptions) -> Iterator[dg.MaterializeResult[Any]]:
+        node = Node(name) if name in UNPARTITIONED else Node(name, context.partition_key)
+        step = context.op_execution_context
+        with refreshed(step, config, lambda graph: [_existing(graph, node)]) as (refresh, _):
+            for upstream in refresh.built:
+                if upstream != node:
+                    log_materialization(step, refresh, upstream)
+            result: dg.MaterializeResult[Any] = dg.MaterializeResult(
+                metadata=metadata_of(refresh, node),
+                data_version=dg.DataVersion(refresh.graph.fingerprint(node)),
+                check_results=[dg.AssetCheckResult(**check_fields(own)) for own in check_results(refresh, node)],
+            )
+        yield result
+
+    return materialize

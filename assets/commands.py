@@ -1,0 +1,50 @@
+"""The commands that need Dagster. The command line finds them through entry points, so the library never imports it."""
+
+import os
+import signal
+import sys
+import warnings
+from typing import Any, NoReturn
+
+import dagster as dg
+
+from data_platform.errors import PlatformError
+from data_platform.graph import find_inputs
+from data_platform.project import Project
+from data_platform.stages.context import Reporter
+
+from .definitions import build_definitions
+from .project import open_instance, register_partitions
+
+
+def run(project: Project, terminal: Reporter, **options: Any) -> list[str]:
+    """Executes the `refresh` job in this process. Returns the partitions that it built."""
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Dagster warns of its own copy of a sensor
+        job = build_definitions(project.root, terminal).resolve_job_def("refresh")
+    config = {
+        "ops": {"build_stale": {"config": {name: value for name, value in options.items() if value is not None}}},
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+    with open_instance(project) as instance:
+        try:
+            result = job.execute_in_process(config, instance=instance)
+        except dg.Failure as failure:
+            raise failure.__cause__ or failure from None
+        except dg.DagsterExecutionInterruptedError:
+            raise KeyboardInterrupt from None
+    return list(result.output_for_node("build_stale"))
+
+
+def ui(project: Project, port: int) -> NoReturn:
+    """Becomes Dagster's web server and daemon."""
+    with open_instance(project) as instance:
+        try:
+            register_partitions(instance, list(find_inputs(project, project.recipe())))
+        except PlatformError as error:  # the UI is still of use, and the sensor sees the recipe once it is mended
+            print(error, file=sys.stderr)
+    # A shell starts a background job with SIGINT ignored. Dagster would inherit that, and could then not be stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    os.chdir(project.dagster_home)  # Dagster imports from its working folder, and loads any `.env` that it finds there
+    os.environ.setdefault("PYTHONWARNINGS", "ignore")
+    arguments = ["--module-name", f"{__package__}.definitions", "--host", "127.0.0.1", "--port", str(port)]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments, "--log-level", "warning"])

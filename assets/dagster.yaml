@@ -1,0 +1,21 @@
+# A project gets a copy of this file in its .dagster/ folder, which is its DAGSTER_HOME.
+telemetry:
+  enabled: false
+
+nux:
+  enabled: false
+
+# One run already uses every core, and holds the project's write lock.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
+
+# Runs report through Dagster's event log. Capturing stdout as well would take the terminal away from `run`.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
+# Fails a run that never starts, which would otherwise block the queue.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 180

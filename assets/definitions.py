@@ -1,0 +1,32 @@
+"""The code location: every asset, job and sensor."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from data_platform.graph import ASSETS
+from data_platform.stages.context import Reporter
+
+from .asset_factory import build_asset
+from .jobs import refresh
+from .project import ProjectFolder, default_folder
+from .sensors import build_new_snapshots, find_snapshots
+
+
+def build_definitions(folder: Path, terminal: Reporter | None = None) -> dg.Definitions:
+    return dg.Definitions(
+        assets=list(map(build_asset, ASSETS)),
+        jobs=[refresh],
+        sensors=[find_snapshots, build_new_snapshots],
+        resources={
+            "project": ProjectFolder(path=str(folder)),
+            "terminal": dg.ResourceDefinition.hardcoded_resource(
+                terminal, "The terminal that started the run, if any."
+            ),
+            "io_manager": dg.mem_io_manager,  # steps pass no data: the store holds it all
+        },
+        executor=dg.in_process_executor,  # the parallelism is over shards, inside a step
+    )
+
+
+defs = build_definitions(default_folder())

@@ -1,0 +1,70 @@
+"""Renders a partition as the metadata of its materialization."""
+
+import base64
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import dagster as dg
+
+from data_platform.display import code_block, excerpt, markdown_text
+from data_platform.reading.charts import histogram_svg
+from data_platform.reading.overview import partition_histogram, samples
+from data_platform.signals.rules import KEPT
+from data_platform.store.objects import Store
+from data_platform.store.partition import Partition
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> dg.MetadataValue[Any]:
+    lines = [header, ["---"] * len(header), *([markdown_text(cell) for cell in row] for row in rows)]
+    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
+
+
+def _funnel(partition: Partition, dropped: Counter[str]) -> dg.MetadataValue[Any]:
+    reached = partition.tally[KEPT] + dropped.total()
+    bounds = {rule.name: str(rule).replace("`", "") for rule in reversed(partition.rules)}
+    steps = [("in", reached), *dropped.most_common(), (KEPT, partition.tally[KEPT])]
+    rows = ((name, f"{count:,}", f"{count / (reached or 1):.1%}", bounds.get(name, "")) for name, count in steps)
+    return _table(("Verdict", "Records", "Share", "Rule"), rows)
+
+
+def _sample(record: dict[str, Any]) -> str:
+    verdict = record["reason"] or KEPT
+    if signal := record.get("signal"):
+        verdict += f": {signal} is {record[signal]}"
+    if record["duplicate_of"]:
+        verdict += f" of {record['duplicate_of']}, similarity {record['similarity']:.2f}"
+    text = textwrap.fill(excerpt(record["text"]), 50 if record["language"] in ("zh", "ja") else 90)
+    origin = f"{record['id']} {excerpt(record['url'] or record['file'], 60)}"
+    return f"**{markdown_text(excerpt(verdict))}**\n\n" + code_block(f"{origin}\n{text}")
+
+
+def _figures(title: str, figures: dict[str, dict[str, float]]) -> dg.MetadataValue[Any]:
+    names = sorted(next(iter(figures.values())))
+    rows = ([name.replace("_", " "), *(f"{column[name]:,}" for column in figures.values())] for name in names)
+    return _table([title, *map(markdown_text, figures)], rows)
+
+
+def describe(store: Store, partition: Partition, inputs: list[Partition]) -> dict[str, Any]:
+    metadata: dict[str, Any] = {}
+    if partition.notes:
+        metadata["note"] = dg.MetadataValue.text(" ".join(partition.notes))
+    for name, value in partition.summary.items():
+        if value != {}:
+            metadata[name] = _figures(name, value) if isinstance(value, dict) else value
+    if not partition.shards:
+        return metadata
+    dropped = partition.dropped_since(inputs)
+    count = "dagster/partition_row_count" if partition.key else "dagster/row_count"
+    metadata |= {count: partition.tally[KEPT], "dropped": dropped.total(), "shards": len(partition.shards)}
+    if partition.asset == "signatures":
+        return metadata
+    metadata["funnel"] = _funnel(partition, dropped)
+    if histogram := partition_histogram(store, partition):
+        image = base64.b64encode(histogram_svg(histogram).encode()).decode()
+        metadata["histogram"] = dg.MetadataValue.md(f"![{histogram.signal}](data:image/svg+xml;base64,{image})")
+    for name, records in zip(("kept samples", "dropped samples"), samples(store, partition, dropped), strict=True):
+        if records:
+            metadata[name] = dg.MetadataValue.md("\n\n".join(map(_sample, records)))
+    return metadata

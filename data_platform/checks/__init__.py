@@ -1,0 +1,1 @@
+"""The checks that staged output must pass before it is published."""

@@ -1,0 +1,79 @@
+"""Which checks each asset has, and what a failure of each means for the run."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+
+
+class Severity(Enum):
+    BLOCKS = "blocks"
+    BLOCKS_UNTIL_ACCEPTED = "blocks until accepted"  # it decides whether to publish, never what
+    WARNS = "warns"
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    description: str
+    severity: Severity = Severity.BLOCKS
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`severity` is the check's, unless the failure was accepted."""
+
+    check: Check
+    passed: bool
+    severity: Severity
+    message: str
+    observed: dict[str, float | None]
+
+    @property
+    def blocks(self) -> bool:
+        return not self.passed and self.severity is not Severity.WARNS
+
+
+_SCHEMA = Check("schema", "Every file has the columns and types that readers expect.")
+_COUNTS = Check("counts_add_up", "Records in equal records kept plus records dropped, and all files are row-aligned.")
+_RECORDS = (
+    _SCHEMA,
+    _COUNTS,
+    Check("unique_ids", "No two records have the same id."),
+    Check("text_not_empty", "Every kept record has text."),
+)
+_SHARE_KEPT = Check(
+    "share_kept", "The stage keeps at least `checks.min_kept` of what reached it.", Severity.BLOCKS_UNTIL_ACCEPTED
+)
+
+CHECKS: dict[str, tuple[Check, ...]] = {
+    "crawl_snapshot": (
+        Check("files_pinned", "The listing names each input file once, with its size and SHA-256."),
+        Check("files_not_empty", "No input file is empty.", Severity.WARNS),
+    ),
+    "cleaned": (
+        *_RECORDS,
+        _SHARE_KEPT,
+        Check("input_read", "The files hold records, and each could be read.", Severity.WARNS),
+    ),
+    "signatures": (_SCHEMA, _COUNTS),
+    "deduped": (
+        *_RECORDS,
+        Check("duplicates_proved", "Each duplicate names another record, with a similarity at or over the threshold."),
+        replace(_SHARE_KEPT, severity=Severity.WARNS),  # a site that has not changed gives a snapshot of duplicates
+    ),
+    "quality_model": (
+        Check("sample_listed", "Each record that a model was trained on is listed, once."),
+        Check("models_trained", "A model exists, and ranks held-out reference text above the crawl.", Severity.WARNS),
+    ),
+    "quality_scored": (
+        *_RECORDS,
+        Check("scores_in_range", "`quality` lies between 0 and 1, and `perplexity` is at least 1."),
+        _SHARE_KEPT,
+    ),
+    "mixture": (
+        *_RECORDS,
+        Check("has_tokens", "The mixture is not empty.", Severity.BLOCKS_UNTIL_ACCEPTED),
+        Check(
+            "shares_achieved", "No category falls short, and each share is within a point of the asked.", Severity.WARNS
+        ),
+    ),
+}

@@ -1,0 +1,29 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from data_platform.checks.expectations import Expect
+from data_platform.recipe.settings import Recipe
+from data_platform.store.objects import Store
+from data_platform.store.partition import Partition
+
+
+@dataclass(frozen=True)
+class Staged:
+    store: Store
+    recipe: Recipe
+    partition: Partition
+    inputs: list[Partition]  # the partitions whose records reached it
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`explanation` is shown only if an expectation fails."""
+
+    expected: list[Expect]
+    explanation: str = ""
+
+
+Gather: TypeAlias = Callable[[Staged], Evidence]

@@ -1,0 +1,71 @@
+"""Has Great Expectations validate the figures that the checks gathered. It is never shown a record's text."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Expect:
+    """The sum, least or greatest of `values` lies within bounds. With no values, it fails."""
+
+    name: str
+    values: Sequence[float]
+    of: Literal["sum", "min", "max"] = "sum"
+    at_least: float | None = None
+    at_most: float | None = None
+
+
+def none_of(name: str, counts: Sequence[float]) -> Expect:
+    return Expect(name, counts, at_most=0)
+
+
+@cache
+def _batches() -> Any:
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations as gx
+
+    context: Any = gx.get_context(mode="ephemeral")
+    context.variables.progress_bars = {"globally": False}
+    return (
+        context.data_sources.add_pandas("staged")
+        .add_dataframe_asset("figures")
+        .add_batch_definition_whole_dataframe("all")
+    )
+
+
+def validate(expected: Sequence[Expect]) -> list[tuple[bool, float | None]]:
+    """Whether each expectation holds, and the figure that was observed."""
+    batches = _batches()
+    import pandas as pd
+    from great_expectations import ExpectationSuite
+    from great_expectations.expectations import core
+
+    kinds: dict[str, Any] = {
+        "sum": core.ExpectColumnSumToBeBetween,
+        "min": core.ExpectColumnMinToBeBetween,
+        "max": core.ExpectColumnMaxToBeBetween,
+    }
+    columns = [f"{number}:{expect.name}" for number, expect in enumerate(expected)]
+    frame = pd.DataFrame(
+        {column: pd.Series(e.values, dtype=float) for column, e in zip(columns, expected, strict=True)}
+    )
+    suite = ExpectationSuite(
+        "checks",
+        [
+            kinds[expect.of](column=column, min_value=expect.at_least, max_value=expect.at_most)
+            for column, expect in zip(columns, expected, strict=True)
+        ],
+    )
+    validation = batches.get_batch({"dataframe": frame}).validate(suite)
+    results = {
+        result.expectation_config.kwargs["column"]: result for result in validation.results
+    }  # they come reordered
+    outcomes = []
+    for column, expect in zip(columns, expected, strict=True):
+        observed = results[column].result.get("observed_value")
+        ran = len(expect.values) > 0 and observed is not None  # a sum of nothing would pass as zero
+        outcomes.append((bool(ran and results[column].success), float(observed) if ran else None))
+    return outcomes

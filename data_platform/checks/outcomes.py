@@ -1,0 +1,93 @@
+"""Checks on what a stage did to the data: how much it kept, what it could not read, which shares it reached."""
+
+import pyarrow.compute as pc
+
+from data_platform.checks.evidence import Evidence, Staged
+from data_platform.checks.expectations import Expect, none_of
+from data_platform.checks.integrity import listed_files
+from data_platform.signals.rules import KEPT
+from data_platform.store.tables import read_table
+
+_UNREAD = ("unreadable", "unsupported_format", "no_text_field", "too_large")
+_SHARE_TOLERANCE = 0.01
+
+
+def _first_detail(staged: Staged, fault: str) -> str:
+    shard = next(shard for shard in staged.partition.shards if fault in shard.tally)
+    faults = read_table(staged.store, shard.parts["text"], ["fault", "detail"]).filter(pc.field("fault") == fault)
+    return str(faults["detail"][0].as_py()) if len(faults) else ""
+
+
+def _describe(staged: Staged, reason: str) -> str:
+    rules = [rule for rule in staged.partition.rules if rule.name == reason]
+    return "; ".join(map(str, rules)) or _first_detail(staged, reason)
+
+
+def share_kept(staged: Staged) -> Evidence:
+    after, least = staged.partition.tally, staged.recipe.checks.min_kept
+    dropped = staged.partition.dropped_since(staged.inputs)
+    del dropped["revisit"]  # a revisit record is the crawler's own note of a duplicate
+    reached = after[KEPT] + dropped.total()
+    explanation = f"Kept {after[KEPT]:,} of {reached:,} records, under the {least:.0%} that `checks.min_kept` asks for."
+    for reason, count in dropped.most_common(3):
+        about = _describe(staged, reason)
+        explanation += f" `{reason}` dropped {count:,}" + (f" ({about})." if about else ".")
+    return Evidence([Expect("share kept", [after[KEPT] / reached if reached else 1], "min", least)], explanation)
+
+
+def input_read(staged: Staged) -> Evidence:
+    tally = staged.partition.tally
+    faults = [fault for fault in _UNREAD if tally[fault]]
+    explanation = " ".join(f"{tally[fault]:,} `{fault}`, first at {_first_detail(staged, fault)}." for fault in faults)
+    return Evidence(
+        [Expect("records", [tally.total()], at_least=1), none_of("records not read", [tally[f] for f in _UNREAD])],
+        explanation or "The files hold no records.",
+    )
+
+
+def files_not_empty(staged: Staged) -> Evidence:
+    empty = [str(file["path"]) for file in listed_files(staged) if file["size"] == 0]
+    return Evidence([none_of("empty files", [len(empty)])], f"{len(empty):,} empty, such as {', '.join(empty[:3])}.")
+
+
+def models_trained(staged: Staged) -> Evidence:
+    languages = staged.partition.summary["languages"]
+    if not languages:
+        return Evidence(
+            [Expect("languages with a model", [0], at_least=int(staged.recipe.has_reference))],
+            "No language has about 20 records both in the reference sources and in the others, so the scores are null.",
+        )
+    aucs = {language: figures["auc"] for language, figures in languages.items()}
+    return Evidence(
+        [Expect("lowest AUC", list(aucs.values()), "min", 0.5)],
+        f"The classifier cannot tell the reference from the crawl in {min(aucs, key=aucs.__getitem__)}.",
+    )
+
+
+def has_tokens(staged: Staged) -> Evidence:
+    summary = staged.partition.summary
+    weighted = [
+        name for name, row in summary["categories"].items() if row["asked_share"] and not row["available_tokens"]
+    ]
+    cause = f"nothing was kept in {', '.join(weighted)}" if weighted else "no kept record fits the budget"
+    tally = staged.partition.tally
+    return Evidence(
+        [Expect("records", [tally[KEPT]], at_least=1)],
+        f"The mixture is empty: {cause if weighted or tally['not_drawn'] else 'no record was kept'}.",
+    )
+
+
+def shares_achieved(staged: Staged) -> Evidence:
+    categories = staged.partition.summary["categories"]
+    gaps = {name: abs(row["asked_share"] - row["achieved_share"]) for name, row in categories.items()}
+    explanation = " ".join(
+        "{name} has {available_tokens:,} tokens and gave {achieved_tokens:,} of the {asked_tokens:,} asked: "
+        "{achieved_share:.1%} of the mixture against {asked_share:.1%}.".format(name=name, **row)
+        for name, row in categories.items()
+        if gaps[name] > _SHARE_TOLERANCE or row["shortfall_tokens"]
+    )
+    expected = [
+        Expect("largest gap between shares", list(gaps.values()), "max", at_most=_SHARE_TOLERANCE),
+        none_of("tokens short", [row["shortfall_tokens"] for row in categories.values()]),
+    ]
+    return Evidence(expected, explanation)

@@ -1,0 +1,62 @@
+"""The commands that make and build a project."""
+
+import shlex
+import socket
+from argparse import Namespace
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from data_platform.cli.output import print_json
+from data_platform.cli.terminal import Terminal
+from data_platform.errors import UsageError
+from data_platform.graph import Graph, assets_named
+from data_platform.project import Project
+from data_platform.scaffold import create_demo, create_project
+
+
+def orchestrator() -> Any:
+    return entry_points(group="data_platform.orchestrator")["dagster"].load()
+
+
+def init(arguments: Namespace) -> None:
+    project = create_project(arguments.folder)
+    print(f"Made a project in {project.root}. Name your files in its recipe.yaml, then `data-platform run` there.")
+
+
+def _build(project: Project, as_json: bool = False, **options: Any) -> None:
+    Graph(project, project.recipe())  # a wrong recipe is refused before Dagster starts
+    before = project.version().id
+    with Terminal() as terminal:
+        built = orchestrator().run(project, terminal, **options)
+    version = project.version().id
+    if as_json:
+        print_json({"version": version, "built": built})
+    elif version == before and not built:
+        print(f"Nothing to do: version {version} is up to date.")
+    else:
+        print(f"Built {len(built)} partition{'s' * (len(built) != 1)}, and published version {version}.")
+
+
+def run(arguments: Namespace) -> None:
+    assets_named(arguments.asset)
+    options = {"asset": arguments.asset, "workers": arguments.workers, "accept": arguments.accept}
+    _build(Project(arguments.project), arguments.json, **options)
+
+
+def demo(arguments: Namespace) -> None:
+    folder = arguments.folder or (Path("demo") if arguments.project == Path() else arguments.project)
+    _build(create_demo(folder))
+    print("\nNext:")
+    for command in ("ui", "status", "export mixture -o mixture.jsonl"):
+        print(f"  data-platform {command} --project {shlex.quote(str(folder))}")
+
+
+def ui(arguments: Namespace) -> None:
+    project = Project(arguments.project)
+    try:
+        socket.create_server(("127.0.0.1", arguments.port)).close()
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"Cannot serve on port {arguments.port} ({error}). Choose another with `--port`.") from None
+    print(f"Starting the UI at http://127.0.0.1:{arguments.port}. Stop it with Ctrl-C.", flush=True)
+    orchestrator().ui(project, arguments.port)

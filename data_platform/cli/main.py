@@ -1,0 +1,89 @@
+"""Parses the command line, runs a command, and turns its errors into a message and an exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from data_platform.display import inert
+from data_platform.errors import PlatformError
+
+_INTERRUPTED = 130
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def _add_shared(parser: argparse.ArgumentParser, top: bool) -> None:
+    """These go before or after the command. A command's default would overwrite a value given before it."""
+    unset = argparse.SUPPRESS
+    parser.add_argument(
+        "--project", type=Path, default=Path() if top else unset, metavar="DIR", help="the project (default: here)"
+    )
+    parser.add_argument("--traceback", action="store_true", default=False if top else unset, help="show tracebacks")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="data-platform",
+        description="Turns crawls and corpora into checked, versioned training sets.",
+        epilog="Exit status: 0 success, 1 a failed run or check, 2 a wrong call or recipe.",
+    )
+    _add_shared(parser, top=True)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str, reports: bool = False) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        own.set_defaults(module=module)
+        _add_shared(own, top=False)
+        if reports:
+            own.add_argument("--json", action="store_true", help="print the result as JSON")
+        return own
+
+    init = command("init", "building", "make a new project")
+    init.add_argument("folder", type=Path, metavar="DIR")
+
+    demo = command("demo", "building", "make a project from the bundled sample, and build it")
+    demo.add_argument("folder", type=Path, nargs="?", metavar="DIR", help="default: ./demo")
+
+    run = command("run", "building", "build what is missing or stale, and publish it as one version", reports=True)
+    run.add_argument("asset", nargs="?", metavar="ASSET", help="only this asset and its upstream (default: all)")
+    run.add_argument("--workers", type=_positive, metavar="N", help="worker processes (default: one for each core)")
+    run.add_argument("--accept", action="store_true", help="publish even if the rules removed too much")
+
+    ui = command("ui", "building", "start the Dagster UI and daemon")
+    ui.add_argument("--port", type=_positive, default=3000, help="on 127.0.0.1 (default: 3000)")
+
+    command("status", "reading", "show each partition's state and counts", reports=True)
+
+    export = command("export", "reading", "write an asset's records to a file")
+    export.add_argument("asset", metavar="ASSET")
+    export.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="FILE", help=".jsonl, .jsonl.gz, .jsonl.zst or .parquet"
+    )
+    export.add_argument("--all", action="store_true", help="dropped records too, each with its reason")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        getattr(import_module(f"{__package__}.{arguments.module}"), arguments.command)(arguments)
+    except BrokenPipeError:  # as in `status | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        print("Interrupted. Finished shards are kept, and the next run resumes from them.", file=sys.stderr)
+        return _INTERRUPTED
+    except Exception as error:
+        if arguments.traceback:
+            raise
+        expected = isinstance(error, PlatformError | OSError)
+        message = str(error) if expected else f"{type(error).__name__}: {error}\nAdd `--traceback` to see where."
+        print(inert(message), file=sys.stderr)
+        return error.exit_status if isinstance(error, PlatformError) else 1
+    return 0

@@ -1,0 +1,1 @@
+"""Exact and near-duplicate removal, in which every removal names a kept record and their exact similarity."""

@@ -1,0 +1,42 @@
+"""Puts counts into words, and keeps users' text inert on a terminal and in Markdown."""
+
+import re
+from collections.abc import Mapping
+
+from data_platform.signals.rules import KEPT
+
+# Controls drive terminals, and the bidirectional overrides reorder whatever follows them.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    return _ACTIVE.sub("\ufffd", text)
+
+
+def excerpt(text: str, length: int = 240) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: 4 * length].split())
+    return inert(line if len(line) <= length and len(text) <= 4 * length else line[:length] + "…")
+
+
+def describe_reasons(dropped: Mapping[str, int], most: int = 5) -> str:
+    ranked = sorted(dropped.items(), key=lambda item: (-item[1], item[0]))
+    others = [("others", sum(count for _, count in ranked[most:]))] if len(ranked) > most + 1 else ranked[most:]
+    return ", ".join(f"{reason} {count:,}" for reason, count in ranked[:most] + others)
+
+
+def describe_tally(tally: Mapping[str, int]) -> str:
+    dropped = {reason: count for reason, count in tally.items() if reason != KEPT}
+    text = f"kept {tally.get(KEPT, 0):,} of {sum(tally.values()):,}"
+    return f"{text}; dropped: {describe_reasons(dropped)}" if dropped else text
+
+
+def code_block(text: str) -> str:
+    """A Markdown block that no content can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{inert(text)}\n{fence}"
+
+
+def markdown_text(text: str) -> str:
+    """Inline Markdown that shows exactly this text."""
+    return re.sub(r"[!-/:-@\[-`{-~]", lambda mark: "\\" + mark[0], inert(" ".join(text.split())))

@@ -1,0 +1,189 @@
+"""The asset graph for one recipe and its input files: what each partition depends on, and what it must be built from.
+
+Nothing here reads a record, so `status` can tell what is stale without building anything.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import orjson
+
+from data_platform.errors import UsageError
+from data_platform.project import Project
+from data_platform.recipe.load import RecipeFile
+from data_platform.recipe.names import unknown
+from data_platform.recipe.rules import rules_for
+from data_platform.recipe.settings import Source
+from data_platform.signals.catalogue import GROUPS
+from data_platform.sources.discover import PathError, discover
+from data_platform.sources.pinning import PinnedFile, pin
+from data_platform.sources.records import InputFile
+from data_platform.store.fingerprint import CODE_VERSIONS, fingerprint
+from data_platform.store.partition import WHOLE, full_name
+
+ASSETS = ("crawl_snapshot", "cleaned", "signatures", "deduped", "quality_model", "quality_scored", "mixture")
+UNPARTITIONED = ("quality_model", "mixture")
+RECORD_ASSETS = ("cleaned", "signatures", "deduped", "quality_scored", "mixture")
+
+Basis: TypeAlias = dict[str, Any]
+
+
+class Node(NamedTuple):
+    asset: str
+    key: str = WHOLE
+
+    def __str__(self) -> str:
+        return full_name(self.asset, self.key)
+
+
+def assets_named(name: str | None) -> tuple[str, ...]:
+    """That asset, or all of them."""
+    if name is not None and name not in ASSETS:
+        raise UsageError(unknown("asset", name, ASSETS))
+    return ASSETS if name is None else (name,)
+
+
+def split_key(key: str) -> tuple[str, str]:
+    source, _, snapshot = key.partition("/")
+    return source, snapshot
+
+
+def find_inputs(project: Project, recipe: RecipeFile) -> dict[str, list[InputFile]]:
+    """The files of each partition, in rank order: by priority, then snapshot, then source."""
+    found: dict[tuple[int, str, str], list[InputFile]] = {}
+    for name, source in recipe.settings.sources.items():
+        try:
+            snapshots = discover(project.root, source.path)
+        except PathError as error:
+            raise recipe.error(("sources", name, "path"), str(error)) from None
+        found |= {(-source.priority, snapshot, name): files for snapshot, files in snapshots.items()}
+    return {f"{name}/{snapshot}": files for (_, snapshot, name), files in sorted(found.items())}
+
+
+def _code(*steps: str) -> dict[str, int]:
+    return {step: CODE_VERSIONS[step] for step in steps}
+
+
+class Graph:
+    def __init__(self, project: Project, recipe_file: RecipeFile) -> None:
+        self.project, self.recipe_file, self.recipe = project, recipe_file, recipe_file.settings
+        self._inputs = find_inputs(project, recipe_file)
+        self.ranked = list(self._inputs)
+        self.training = self._training_partitions()
+        self._before = dict(zip(self.ranked[1:], self.ranked, strict=False))
+        self._bases: dict[Node, Basis] = {}
+        self._fingerprints: dict[Node, str] = {}
+        self._rules: dict[tuple[str, str], list[Any]] = {}
+
+    def source(self, key: str) -> Source:
+        return self.recipe.sources[split_key(key)[0]]
+
+    def category(self, key: str) -> str:
+        return self.recipe.category_of(split_key(key)[0])
+
+    @cached_property
+    def files(self) -> dict[str, list[PinnedFile]]:
+        ledger = self.project.state_folder(self.project.store.work) / "pins.json"
+        pinned = pin((file for files in self._inputs.values() for file in files), ledger)
+        return {key: [pinned[file] for file in files] for key, files in self._inputs.items()}
+
+    def keys(self, asset: str) -> list[str]:
+        return [WHOLE] if asset in UNPARTITIONED else self.ranked
+
+    def nodes(self, assets: Iterable[str] = ASSETS) -> list[Node]:
+        """In an order that they can be built in."""
+        return [Node(asset, key) for asset in assets for key in self.keys(asset)]
+
+    def _training_partitions(self) -> list[str]:
+        named = self.recipe.quality.snapshots or ()
+        for key in set(named) - set(self.ranked):
+            raise self.recipe_file.error(("quality", "snapshots"), unknown("partition", key, self.ranked))
+        earliest = {split_key(key)[0]: key for key in reversed(self.ranked)}
+        for key in named:
+            earliest.pop(split_key(key)[0], None)
+        by_default = [key for key in earliest.values() if self.source(key).profile != "code"]
+        return sorted({*named, *by_default}) if self.recipe.has_reference else []
+
+    def upstream(self, node: Node) -> list[Node]:
+        key = node.key
+        match node.asset:
+            case "cleaned":
+                return [Node("crawl_snapshot", key)]
+            case "signatures":
+                return [Node("cleaned", key)]
+            case "deduped":
+                return [Node("signatures", key)] + ([Node("deduped", self._before[key])] if key in self._before else [])
+            case "quality_model":
+                return [Node("cleaned", key) for key in self.training]
+            case "quality_scored":
+                return [Node("deduped", key), Node("quality_model")]
+            case "mixture":
+                return [Node("quality_scored", key) for key in self.ranked]
+        return []
+
+    def with_upstream(self, targets: Iterable[Node]) -> list[Node]:
+        needed = set(targets)
+        for node in reversed(self.nodes()):
+            if node in needed:
+                needed.update(self.upstream(node))
+        return [node for node in self.nodes() if node in needed]
+
+    def basis(self, node: Node) -> Basis:
+        """All that the partition's content depends on, in named parts, so that two bases show why they differ."""
+        self._resolve()
+        return self._bases[node]
+
+    def fingerprint(self, node: Node) -> str:
+        self._resolve()
+        return self._fingerprints[node]
+
+    def _resolve(self) -> None:
+        if not self._bases:
+            for node in self.nodes():
+                self._bases[node] = {"asset": node.asset, "key": node.key} | dict(self._parts(node))
+                self._fingerprints[node] = fingerprint(self._bases[node])
+
+    def _parts(self, node: Node) -> Iterator[tuple[str, object]]:
+        asset, key = node
+        if asset not in ("crawl_snapshot", "cleaned", "quality_model"):
+            yield "inputs", {str(above): self._fingerprints[above] for above in self.upstream(node)}
+        match asset:
+            case "crawl_snapshot":
+                yield "files", fingerprint([(pinned.file.path, pinned.sha256) for pinned in self.files[key]])
+                yield "settings", {"archive": self.source(key).archive}
+                yield "code", _code("crawl_snapshot")
+            case "cleaned":
+                yield "files", self._bases[Node("crawl_snapshot", key)]["files"]
+                yield "settings", self.source(key).model_dump(include={"text_field", "shard_mb"})
+                yield "rules", self._plain_rules(node)
+                yield "code", _code("text", *(group.name for group in GROUPS if group.stage == asset), "verdicts")
+            case "signatures":
+                yield "code", _code("signatures")
+            case "deduped":
+                yield "settings", self.recipe.dedup.model_dump()
+                yield "code", _code("duplicates")
+            case "quality_model":
+                yield "text", {key: text_fingerprint(self._bases[Node("cleaned", key)]) for key in self.training}
+                if self.training:
+                    references = [key for key in self.training if self.source(key).reference]
+                    yield "settings", {"sample": self.recipe.quality.sample, "references": references}
+                yield "code", _code("language", "heuristics", "quality_model")
+            case "quality_scored":
+                yield "rules", self._plain_rules(node)
+                yield "code", _code("scores", "verdicts")
+            case "mixture":
+                categories = {name: self.recipe.category_of(name) for name in self.recipe.sources}
+                yield "settings", self.recipe.mixture.model_dump() | {"categories": categories}
+                yield "code", _code("mixture")
+
+    def _plain_rules(self, node: Node) -> list[Any]:
+        place = split_key(node.key)[0], node.asset
+        if place not in self._rules:
+            self._rules[place] = orjson.loads(orjson.dumps(rules_for(self.recipe, *place)))
+        return self._rules[place]
+
+
+def text_fingerprint(cleaned: Basis) -> str:
+    """Covers the stored text of a `cleaned` partition, which no rule affects."""
+    return fingerprint(cleaned["key"], cleaned["files"], cleaned["settings"], cleaned["code"]["text"])

@@ -1,0 +1,1 @@
+"""Draws records into a training mixture, by weights in tokens."""

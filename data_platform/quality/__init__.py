@@ -1,0 +1,1 @@
+"""The quality classifier and the n-gram model: how they are trained, bounded and applied."""

@@ -1,0 +1,1 @@
+"""Gives an asset's records back: text, signals and verdicts joined."""

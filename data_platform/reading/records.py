@@ -1,0 +1,56 @@
+"""Joins a shard's row-aligned parts into the records that users see."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_platform.signals.catalogue import GROUPS
+from data_platform.signals.verdicts import kept
+from data_platform.store.objects import Store
+from data_platform.store.partition import Shard
+from data_platform.store.schemas import SCHEMAS
+from data_platform.store.tables import read_rows, read_table
+from data_platform.text.arrays import Integers
+
+_PART_OF = {name: part for part, schema in SCHEMAS.items() for name in schema.names}
+_DERIVED = {"source": pa.string(), "snapshot": pa.string(), "kept": pa.bool_()}
+_LEADING = "id source snapshot url text language meta kept reason duplicate_of similarity".split()
+_SIGNALS = [name for group in GROUPS for name in group.descriptions if name not in _LEADING]
+
+
+def columns_of(asset: str) -> list[str]:
+    """The same for every asset, with nulls for what comes at a later stage; the mixture adds two."""
+    return [*_LEADING, *(("category", "tokens") if asset == "mixture" else ()), *_SIGNALS, "file", "position"]
+
+
+def schema_of(columns: Sequence[str]) -> pa.Schema:
+    return pa.schema({name: _DERIVED.get(name) or SCHEMAS[_PART_OF[name]].field(name).type for name in columns})
+
+
+def kept_rows(store: Store, shard: Shard) -> Integers:
+    return np.flatnonzero(kept(read_table(store, shard.parts["verdicts"])))
+
+
+def read_records(store: Store, shard: Shard, rows: Integers, columns: Sequence[str]) -> Iterator[pa.Table]:
+    """The given rows, which must ascend, a batch at a time."""
+    schema = schema_of(columns)
+    stored = {*columns, "reason", "detail"} - _DERIVED.keys()
+    by_part = {part: [name for name in SCHEMAS[part].names if name in stored] for part in shard.parts}
+    beside = [
+        read_table(store, shard.parts[part], names) for part, names in by_part.items() if names and part != "text"
+    ]
+    for batch in read_rows(store, shard.parts["text"], rows, by_part["text"]):
+        in_batch, rows = pa.array(rows[: len(batch)]), rows[len(batch) :]
+        found = {
+            name: table[name] for table in (batch, *(t.take(in_batch) for t in beside)) for name in table.schema.names
+        }
+        found |= {
+            "source": pa.repeat(shard.source, len(batch)),
+            "snapshot": pa.repeat(shard.snapshot, len(batch)),
+            "kept": found["reason"].is_null(),
+            # A record that could not be read has a detail, which names the file, the place and the cause.
+            "reason": pc.coalesce(pc.binary_join_element_wise(found["reason"], found["detail"], ": "), found["reason"]),
+        }
+        yield pa.table([found.get(field.name, pa.nulls(len(batch), field.type)) for field in schema], schema=schema)

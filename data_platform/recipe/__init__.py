@@ -1,0 +1,1 @@
+"""The recipe: strict, frozen settings, and the rules that they come to."""

@@ -1,0 +1,118 @@
+"""Reads `recipe.yaml`, and reports every mistake in it with its line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from data_platform.errors import UsageError
+from data_platform.recipe.names import unknown
+from data_platform.recipe.profiles import BUILT_IN_NAMES, RESERVED_REASONS
+from data_platform.recipe.settings import Recipe, keys_at
+from data_platform.signals.catalogue import STAGE_OF_SIGNAL
+from data_platform.store.version import RECIPE_PATH
+
+Location: TypeAlias = tuple[str | int, ...]
+Mistake: TypeAlias = tuple[Location, str]
+
+
+@dataclass(frozen=True)
+class RecipeFile:
+    """The settings, with the bytes that they were read from: a version records exactly what its run used."""
+
+    settings: Recipe
+    content: bytes
+    _document: Any
+
+    def error(self, location: Location, message: str) -> UsageError:
+        return _report(self._document, [(location, message)])
+
+
+def parse_recipe(content: bytes) -> RecipeFile:
+    document = _parse_yaml(content)
+    try:
+        recipe = Recipe.model_validate(document or {})
+    except ValidationError as error:
+        raise _report(document, _explain(error.errors())) from None
+    if mistakes := list(_broken_references(recipe)):
+        raise _report(document, mistakes)
+    return RecipeFile(recipe, content, document)
+
+
+def _parse_yaml(content: bytes) -> Any:
+    try:
+        return YAML().load(content)
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line
+        written = content.splitlines()[line : line + 1] or [b""]
+        hint = " Put quotes around a path that starts with `{` or `*`, or that has `{` inside `{...}`."
+        wants_quotes = b"{snapshot}" in written[0] or b": *" in written[0]
+        raise UsageError(f"{RECIPE_PATH}, line {line + 1}: {error.problem}.{hint * wants_quotes}") from None
+    except YAMLError:
+        raise UsageError(f"{RECIPE_PATH} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _explain(errors: list[ErrorDetails]) -> Iterator[Mistake]:
+    misspelt_in = {error["loc"][:-1] for error in errors if error["type"] == "extra_forbidden"}
+    for error in errors:
+        location = tuple(step for step in error["loc"] if step != "[key]")
+        match error["type"]:
+            case "extra_forbidden":
+                yield location, unknown("key", str(location[-1]), keys_at(location[:-1]))
+            case "missing" if location[:-1] in misspelt_in:
+                pass
+            case "missing":
+                yield location, "is required"
+            case "too_short" if not any(other["loc"][:-1] == location for other in errors):
+                yield location, "is empty"
+            case "too_short":
+                pass
+            case "model_type" | "dict_type":
+                yield location, "should hold `key: value` pairs. Is a `:` full-width, or a space missing after one?"
+            case _:
+                yield location, error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+
+
+def _broken_references(recipe: Recipe) -> Iterator[Mistake]:
+    if len({name.lower() for name in recipe.sources}) < len(recipe.sources):
+        yield ("sources",), "two names differ only in letter case, and some file systems would merge them"
+    for name, rule in recipe.rules.items():
+        if name in RESERVED_REASONS:
+            yield ("rules", name), "is the name of a built-in reason, and cannot be a rule"
+        elif rule is None:
+            if name not in BUILT_IN_NAMES:
+                yield ("rules", name), unknown("built-in rule", name, BUILT_IN_NAMES)
+        else:
+            for source in set(rule.sources or ()) - recipe.sources.keys():
+                yield ("rules", name, "sources"), unknown("source", source, recipe.sources)
+            if STAGE_OF_SIGNAL[rule.signal] == "quality_scored" and not recipe.has_reference:
+                yield ("rules", name, "signal"), f"`{rule.signal}` needs a source with `reference: true`"
+    weights = recipe.mixture.weights
+    categories = set(map(recipe.category_of, recipe.sources))
+    for category in (weights or {}).keys() - categories:
+        yield ("mixture", "weights", category), unknown("category", category, categories)
+    if weights is not None and not any(weights.values()):
+        yield ("mixture", "weights"), "needs a weight above zero"
+
+
+def _line(document: Any, location: Location) -> int:
+    line = 0
+    for step in location:
+        keys = {str(key): key for key in document} if isinstance(document, dict) else {}
+        if str(step) not in keys:
+            break
+        key = keys[str(step)]
+        line = (document.lc.data or {}).get(key, [line])[0]  # a key merged in from an anchor has no line here
+        document = document[key]
+    return line + 1
+
+
+def _report(document: Any, mistakes: Iterator[Mistake] | list[Mistake]) -> UsageError:
+    located = sorted((_line(document, place), ".".join(map(str, place)), message) for place, message in mistakes)
+    return UsageError(
+        "\n".join(f"{RECIPE_PATH}, line {line}: {key or 'the file'}: {text}" for line, key, text in located)
+    )

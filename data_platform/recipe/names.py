@@ -1,0 +1,53 @@
+"""Checks the names that a recipe uses, and suggests the nearest right one."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from data_platform.signals.catalogue import CURRENT_CODES, STAGE_OF_SIGNAL, UNDETERMINED
+
+_NAME = re.compile(r"\w+([.-]\w+)*")
+
+
+def unknown(noun: str, name: str, known: Iterable[str]) -> str:
+    choices = sorted(known)
+    if nearest := difflib.get_close_matches(name.lower(), choices, n=1):
+        return f"unknown {noun} `{name}`. Did you mean `{nearest[0]}`?"
+    return f"unknown {noun} `{name}`. The choices are: {', '.join(choices)}."
+
+
+def check_name(name: str) -> str:
+    if not _NAME.fullmatch(name) or len(name) > 64:
+        raise ValueError("a name is up to 64 letters, digits and `_`, with single `-` or `.` between them")
+    return name
+
+
+def check_signal(name: str) -> str:
+    if name == "language":
+        raise ValueError("`language` is not a number; choose languages with `languages`")
+    if name not in STAGE_OF_SIGNAL:
+        raise ValueError(unknown("signal", name, STAGE_OF_SIGNAL))
+    return name
+
+
+@cache
+def _languages() -> dict[str, str]:
+    """Each code that the `language` signal can hold, by the language's English name."""
+    import pycld2
+
+    detected = set(pycld2.DETECTED_LANGUAGES)
+    return {name.lower(): CURRENT_CODES.get(code, code) for name, code in pycld2.LANGUAGES if name in detected}
+
+
+def check_language(written: str) -> str:
+    code = written.lower()
+    if code in {"any", "en", "zh", UNDETERMINED}:
+        return code
+    codes = {known for known in _languages().values() if "-" not in known}
+    if code in codes:
+        return code
+    meant = _languages().get(code) or {"cn": "zh", "jp": "ja"}.get(code) or re.split("[-_]", code)[0]
+    if meant in codes:
+        raise ValueError(f"unknown language `{written}`. Did you mean `{meant}`?")
+    raise ValueError(unknown("language", written, codes))

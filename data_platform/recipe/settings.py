@@ -1,0 +1,145 @@
+"""The shape of `recipe.yaml`. Unknown keys are refused."""
+
+from typing import Annotated, Any, Literal, Self, TypeAlias
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from data_platform.recipe.names import check_language, check_name, check_signal
+
+ANY = "any"
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _off_is_none(value: object) -> object:
+    if value is None:
+        raise ValueError("is empty; give it a signal and a bound, or `off`")
+    return None if value is False or value == "off" else value
+
+
+def _no_booleans(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _empty_is_default(value: object) -> object:
+    return {} if value is None else value
+
+
+Name: TypeAlias = Annotated[str, AfterValidator(check_name)]
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
+Language: TypeAlias = Annotated[str, AfterValidator(check_language)]
+Languages: TypeAlias = Annotated[tuple[Language, ...], BeforeValidator(_listed), Field(min_length=1)]
+Number: TypeAlias = Annotated[float, BeforeValidator(_no_booleans), Field(allow_inf_nan=False)]
+Profile: TypeAlias = Literal["web", "prose", "code", "none"]
+Section = BeforeValidator(_empty_is_default)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, use_attribute_docstrings=True)
+
+
+class Source(Settings):
+    path: str = Field(min_length=1)
+    """A file, folder or glob, relative to the project. Each value of `{snapshot}` in it is a partition."""
+    kind: Literal["documents"] = "documents"
+    """What the records are."""
+    category: Name | None = None
+    """Its group in the mixture. Default: the source's name."""
+    profile: Profile = "web"
+    """The built-in quality rules that apply."""
+    priority: int = Field(default=0, ge=-(10**9), le=10**9)
+    """Of two duplicates, the one from the higher priority survives."""
+    reference: bool = False
+    """Trusted text, to train the quality models on."""
+    languages: Languages | None = None
+    """Replaces the recipe's `languages` for this source."""
+    text_field: str | None = None
+    """The field of a JSONL or Parquet row that holds its text."""
+    archive: bool = False
+    """Store a copy of the raw files with `crawl_snapshot`."""
+    shard_mb: Number = Field(default=8, gt=0, le=256)
+    """Input for each shard, in MiB."""
+
+
+class RuleSetting(Settings):
+    signal: Annotated[str, AfterValidator(check_signal)]
+    """The signal that is bounded."""
+    min: Number | None = None
+    """Records below this are dropped."""
+    max: Number | None = None
+    """Records above this are dropped."""
+    languages: Languages | None = None
+    """Apply only to records in these languages."""
+    sources: Names | None = None
+    """Apply only to these sources."""
+
+    @model_validator(mode="after")
+    def _has_a_bound(self) -> Self:
+        if self.min is None and self.max is None:
+            raise ValueError("needs `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("has `min` above `max`, and would drop every record")
+        return self
+
+
+class Dedup(Settings):
+    threshold: Number = Field(default=0.8, ge=0.5, le=1)
+    """The Jaccard similarity of five-word shingles at which a record is a duplicate."""
+
+
+class Quality(Settings):
+    snapshots: Names | None = None
+    """The `SOURCE/SNAPSHOT` partitions to train on. A source that is not named gives its earliest."""
+    sample: int = Field(default=4000, ge=20, le=50_000)
+    """Records to train on, for each language, from the reference sources and again from the crawl."""
+
+
+class Mixture(Settings):
+    tokens: Annotated[int, BeforeValidator(_no_booleans), Field(gt=0, lt=1 << 62)] | None = None
+    """The budget. Default: the most that the weights allow without repeating a record."""
+    weights: dict[str, Annotated[Number, Field(ge=0)]] | None = None
+    """Each category's share of the tokens, normalised to sum to 1. Default: everything that was kept."""
+    seed: int = Field(default=0, ge=0, lt=1 << 63)
+    """Decides which records are drawn, and their order."""
+
+
+class Checks(Settings):
+    min_kept: Number = Field(default=0.05, ge=0, le=1)
+    """A stage that keeps less than this share of a partition stops the run, until `run --accept`."""
+
+
+class Recipe(Settings):
+    sources: Annotated[dict[Name, Source], Section] = Field(min_length=1)
+    """Where the records come from, by name."""
+    languages: Languages = ("en", "zh")
+    """The languages to keep, or `any`."""
+    rules: Annotated[dict[Name, Annotated[RuleSetting | None, BeforeValidator(_off_is_none)]], Section] = {}
+    """Added to the built-in rules. The same name replaces one, and `off` removes it."""
+    dedup: Annotated[Dedup, Section] = Dedup()
+    quality: Annotated[Quality, Section] = Quality()
+    mixture: Annotated[Mixture, Section] = Mixture()
+    checks: Annotated[Checks, Section] = Checks()
+
+    def category_of(self, source: str) -> str:
+        return self.sources[source].category or source
+
+    @property
+    def has_reference(self) -> bool:
+        return any(source.reference for source in self.sources.values())
+
+
+def keys_at(location: tuple[str | int, ...]) -> list[str]:
+    """The keys that the mapping at this place in a recipe may have."""
+    sections: dict[Any, type[Settings]] = {
+        "sources": Source,
+        "rules": RuleSetting,
+        "dedup": Dedup,
+        "quality": Quality,
+        "mixture": Mixture,
+        "checks": Checks,
+    }
+    return list((sections[location[0]] if location else Recipe).model_fields)

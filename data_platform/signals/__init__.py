@@ -1,0 +1,1 @@
+"""What measures text, and the rules over those measures."""

@@ -1,0 +1,57 @@
+"""Evaluates rules on stored signals. No text is read."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_platform.signals.rules import ANY_LANGUAGE, KEPT, Bound, Rule
+from data_platform.text.arrays import Flags
+
+
+def _flags(condition: pa.ChunkedArray) -> Flags:
+    return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
+
+
+def _outside(values: pa.ChunkedArray, bound: Bound) -> Flags:
+    if bound.one_of is not None:
+        return _flags(pc.and_(values.is_valid(), pc.invert(pc.is_in(values, pa.array(bound.one_of)))))
+    numbers = values.to_numpy()  # a null becomes NaN, which fails no comparison
+    low, high = (-np.inf if bound.min is None else bound.min), (np.inf if bound.max is None else bound.max)
+    return np.asarray((numbers < low) | (numbers > high))
+
+
+def failures(rule: Rule, signals: pa.Table) -> Flags:
+    """Which records break the rule. `signals` needs the rule's signal and `language`."""
+    values = signals[rule.signal]
+    failed = _outside(values, rule.bound_for(ANY_LANGUAGE))
+    for language, bound in rule.bounds.items():
+        if language != ANY_LANGUAGE:
+            failed = np.where(_flags(pc.equal(signals["language"], language)), _outside(values, bound), failed)
+    return failed
+
+
+def judge(reasons: pa.ChunkedArray, rules: Iterable[Rule], signals: pa.Table) -> pa.Table:
+    """The verdicts: a record keeps its earlier reason, or else gets the name of the first rule that it breaks."""
+    names: list[str | None] = [None]
+    first_broken = np.zeros(len(signals), np.int32)
+    for rule in rules:
+        first_broken[failures(rule, signals) & (first_broken == 0)] = len(names)
+        names.append(rule.name)
+    return pa.table({"reason": pc.coalesce(reasons, pa.array(names, pa.string()).take(first_broken))})
+
+
+def drop(reasons: pa.ChunkedArray, dropped: Flags, reason: str) -> pa.ChunkedArray:
+    return pc.if_else(dropped, reason, reasons)
+
+
+def kept(verdicts: pa.Table) -> Flags:
+    return _flags(verdicts["reason"].is_null())
+
+
+def tally(verdicts: pa.Table) -> Counter[str]:
+    """The number of records for each reason, and for `KEPT`."""
+    counts = verdicts["reason"].fill_null(KEPT).value_counts()
+    return Counter(dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True)))

@@ -1,0 +1,63 @@
+"""What a stage is given to work with."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Protocol, TypeVar
+
+from data_platform.engine.local import LocalEngine
+from data_platform.graph import Graph, Node
+from data_platform.store.objects import Store
+from data_platform.store.partition import Partition, Shard
+
+Task = TypeVar("Task")
+
+
+class Reporter(Protocol):
+    def say(self, message: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def progress(self, node: Node, done: int, expected: int, tally: Mapping[str, int]) -> None:
+        """`done` of about `expected` shards are finished, and their records have these verdicts."""
+
+    def finished(self, node: Node, summary: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    graph: Graph
+    store: Store
+    engine: LocalEngine
+    reporter: Reporter
+    current: Callable[[Node], Partition]  # an upstream partition, up to date
+    previous: Callable[[Node], Partition | None]  # the last published build, however stale
+
+    def partition(self, node: Node, **content: Any) -> Partition:
+        return Partition(node.asset, node.key, self.graph.basis(node), **content)
+
+    def collect(self, node: Node, shards: Iterable[Shard], expected: int) -> list[Shard]:
+        """Gathers a partition's shards as they finish, and reports each."""
+        finished: list[Shard] = []
+        tally: Counter[str] = Counter()
+        for shard in shards:
+            finished.append(shard)
+            tally.update(shard.tally)
+            self.reporter.progress(node, len(finished), max(expected, len(finished)), tally)
+        return finished
+
+    def map_shards(
+        self, function: Callable[[Task], Shard], tasks: Mapping[Node, Iterable[Task]], expected: Mapping[Node, int]
+    ) -> Iterator[Partition]:
+        """Runs the tasks of all the partitions as one stream, so that small partitions also fill the cores."""
+        owners: deque[Node] = deque()
+
+        def stream() -> Iterator[Task]:
+            for node, own in tasks.items():
+                for task in own:
+                    owners.append(node)
+                    yield task
+
+        for node, shards in groupby(self.engine.map(function, stream()), lambda _: owners.popleft()):
+            yield self.partition(node, shards=self.collect(node, shards, expected[node]))

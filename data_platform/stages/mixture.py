@@ -1,0 +1,73 @@
+"""Records drawn from each category up to its share of the token budget, in an order shuffled from the seed."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from data_platform.graph import Node
+from data_platform.mixture.budget import Quota, quotas
+from data_platform.mixture.draw import draw, tokens_of
+from data_platform.signals.shards import with_verdicts
+from data_platform.signals.verdicts import drop, kept
+from data_platform.stages.context import Context
+from data_platform.store.objects import Store
+from data_platform.store.partition import Partition, Shard
+from data_platform.store.tables import put_table, read_table
+from data_platform.text.arrays import Integers
+
+
+def _kept_tokens(context: Context, shards: list[Shard]) -> dict[str, int]:
+    tokens: Counter[str] = Counter()
+    for shard in shards:
+        alive = kept(read_table(context.store, shard.parts["verdicts"]))
+        tokens[context.graph.recipe.category_of(shard.source)] += int(tokens_of(context.store, shard)[alive].sum())
+    return tokens
+
+
+def _place(store: Store, shard: Shard, category: str, places: Integers) -> Shard:
+    verdicts = read_table(store, shard.parts["verdicts"])
+    reasons = drop(verdicts["reason"], kept(verdicts) & (places == 0), "not_drawn")
+    placement = {
+        "category": pa.repeat(category, shard.rows),
+        "tokens": tokens_of(store, shard),
+        "place": pa.array(places - 1, mask=places == 0),
+    }
+    return with_verdicts(
+        store, shard, put_table(store, pa.table({"reason": reasons})), placement=put_table(store, pa.table(placement))
+    )
+
+
+def _summary(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, object]:
+    total = sum(achieved.values())
+    categories = {
+        category: {
+            "asked_share": round(quota.share, 4),
+            "achieved_share": round(achieved[category] / (total or 1), 4),
+            "asked_tokens": quota.asked,
+            "achieved_tokens": achieved[category],
+            "available_tokens": quota.available,
+            "shortfall_tokens": quota.shortfall,
+        }
+        for category, quota in wanted.items()
+    }
+    return {"tokens": total, "categories": categories}
+
+
+def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
+    (node,), store, recipe = nodes, context.store, context.graph.recipe
+    shards = [shard for above in context.graph.upstream(node) for shard in context.current(above).shards]
+    wanted = quotas(recipe.mixture, _kept_tokens(context, shards))
+    categories = [recipe.category_of(shard.source) for shard in shards]
+    numbers = [list(wanted).index(category) for category in categories]
+    asked = np.array([quota.asked for quota in wanted.values()], np.int64)
+    with store.scratch_folder() as folder:
+        places = draw(store, shards, numbers, asked, recipe.mixture.seed, folder)
+        ends = np.cumsum([shard.rows for shard in shards])
+        placing = (
+            _place(store, shard, category, places.view()[end - shard.rows : end])
+            for shard, category, end in zip(shards, categories, ends, strict=True)
+        )
+        placed = context.collect(node, placing, len(shards))
+    yield context.partition(node, shards=placed, summary=_summary(wanted, _kept_tokens(context, placed)))

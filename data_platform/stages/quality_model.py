@@ -1,0 +1,64 @@
+"""For each language, a fastText classifier and a trigram model, trained on a sample taken before rules and dedup."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from data_platform.graph import Node
+from data_platform.quality import sample
+from data_platform.stages.context import Context
+from data_platform.store.objects import Blob
+from data_platform.store.partition import Partition
+from data_platform.store.tables import put_table
+
+NO_REFERENCE = (
+    "No source has `reference: true`, so no quality model was trained: `quality` and `perplexity` are null, "
+    "and no record is dropped for them."
+)
+
+
+def _samples(context: Context) -> Iterator[tuple[str, list[pa.Table]]]:
+    """For each language that both sides have, the reference's sample and the crawl's."""
+    graph, store, engine = context.graph, context.store, context.engine
+    sides = [
+        [
+            shard
+            for key in graph.training
+            if graph.source(key).reference == reference
+            for shard in context.current(Node("cleaned", key)).shards
+        ]
+        for reference in (True, False)
+    ]
+    picks = [sample.pick(store, engine, shards, graph.recipe.quality.sample) for shards in sides]
+    for language in sorted(picks[0].keys() & picks[1].keys()):
+        yield language, [sample.fetch(store, engine, s, p[language]) for s, p in zip(sides, picks, strict=True)]
+
+
+def _train(context: Context, language: str, sides: list[pa.Table]) -> tuple[dict[str, Blob], dict[str, Any]] | None:
+    from data_platform.quality import model
+    from data_platform.quality.passages import FOLDS
+
+    reference, crawl = (side["text"] for side in sides)
+    if not (model.can_train(reference) and model.can_train(crawl)):
+        return None
+    context.reporter.say(f"Training for {language} on {len(reference):,} reference and {len(crawl):,} crawl records.")
+    files = {f"{language}/sample.parquet": put_table(context.store, pa.concat_tables(sides).select(["id"]))}
+    tasks = ((language, fold, reference, crawl) for fold in range(FOLDS))
+    for trained in context.engine.map(partial(model.train_fold, context.store), tasks):
+        files |= trained
+    scores = list(context.engine.map(partial(model.score, context.store, files, language), (reference, crawl)))
+    return files, model.describe(*scores)
+
+
+def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
+    (node,) = nodes
+    files: dict[str, Blob] = {}
+    languages = {}
+    for language, sides in _samples(context):
+        if trained := _train(context, language, sides):
+            files |= trained[0]
+            languages[language] = trained[1]
+    notes = [] if context.graph.recipe.has_reference else [NO_REFERENCE]
+    yield context.partition(node, files=files, summary={"languages": languages}, notes=notes)

@@ -1,0 +1,1 @@
+"""Objects by hash, the manifests that name them, and their publication as git and DVC versions."""

@@ -1,0 +1,30 @@
+"""A fingerprint covers what affects a result, and nothing else."""
+
+import hashlib
+
+import orjson
+
+# Raise a step's number whenever the same input would give other output. The golden tests fail until you do.
+CODE_VERSIONS = {
+    "crawl_snapshot": 1,
+    "text": 1,
+    "language": 1,
+    "heuristics": 1,
+    "verdicts": 1,
+    "signatures": 1,
+    "duplicates": 1,
+    "quality_model": 1,
+    "scores": 1,
+    "mixture": 1,
+}
+
+
+def fingerprint(*facts: object) -> str:
+    """Hashes JSON values and dataclasses. The order of a mapping's keys does not matter."""
+    plain = orjson.loads(orjson.dumps(facts))  # orjson sorts the keys of mappings, but not the fields of dataclasses
+    return hashlib.sha256(orjson.dumps(plain, option=orjson.OPT_SORT_KEYS)).hexdigest()[:32]
+
+
+def step_key(step: str, *facts: object) -> str:
+    """The fingerprint of one step's result for one shard."""
+    return fingerprint(step, CODE_VERSIONS[step], *facts)

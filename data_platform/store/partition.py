@@ -1,0 +1,73 @@
+"""The record of one built partition: what it was built from, and the objects that make it up."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from data_platform.signals.rules import KEPT, Rule
+from data_platform.store.fingerprint import fingerprint
+from data_platform.store.objects import Blob
+
+WHOLE = ""  # the key of an asset that has no partitions
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Row-aligned Parquet files: `text`, then a part for each later step. `tally` counts the rows by verdict."""
+
+    source: str
+    snapshot: str
+    rows: int
+    parts: dict[str, Blob]
+    tally: dict[str, int] = field(default_factory=dict)
+
+    def adding(self, tally: dict[str, int] | None = None, **parts: Blob) -> Self:
+        return replace(self, parts=self.parts | parts, tally=self.tally if tally is None else dict(tally))
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Lists its upstream's objects beside its own, so that it reads, pushes and rolls back by itself.
+
+    `basis` is everything that the fingerprint covers. Nothing here may depend on the clock, the machine or earlier
+    runs.
+    """
+
+    asset: str
+    key: str
+    basis: dict[str, Any]
+    shards: list[Shard] = field(default_factory=list)
+    files: dict[str, Blob] = field(default_factory=dict)
+    rules: list[Rule] = field(default_factory=list)  # this stage's, with any fitted bounds filled in
+    summary: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return full_name(self.asset, self.key)
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.basis)
+
+    @property
+    def tally(self) -> Counter[str]:
+        return sum((Counter(shard.tally) for shard in self.shards), Counter())
+
+    def dropped_since(self, inputs: Iterable[Self]) -> Counter[str]:
+        """The records that this stage dropped, by reason, given the partitions that they came from."""
+        dropped = self.tally - sum((above.tally for above in inputs), Counter())
+        del dropped[KEPT]
+        return dropped
+
+    def blobs(self) -> Iterator[tuple[str, Blob]]:
+        """Each object, with its path in the partition's folder."""
+        yield from self.files.items()
+        for number, shard in enumerate(self.shards):
+            for part, blob in shard.parts.items():
+                yield f"{part}/{number:05}.parquet", blob
+
+
+def full_name(asset: str, key: str) -> str:
+    return asset if key == WHOLE else f"{asset}/{key}"

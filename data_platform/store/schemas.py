@@ -1,0 +1,34 @@
+"""The columns of each part of a shard."""
+
+import pyarrow as pa
+
+from data_platform.signals.heuristics import COUNT_SIGNALS, HEURISTICS
+
+SCHEMAS = {
+    "text": pa.schema(
+        {
+            "id": pa.string(),
+            "url": pa.string(),
+            "text": pa.large_string(),
+            "meta": pa.large_string(),  # a JSON object, so that every shard has one schema whatever its input held
+            "file": pa.string(),
+            "position": pa.int64(),
+            "fault": pa.string(),
+            "detail": pa.string(),
+            "controls_removed": pa.int32(),
+            "garbled_characters": pa.int32(),
+        }
+    ),
+    "verdicts": pa.schema({"reason": pa.string()}),
+    "language": pa.schema({"language": pa.string(), "language_score": pa.float64()}),
+    "heuristics": pa.schema({name: pa.int32() if name in COUNT_SIGNALS else pa.float64() for name in HEURISTICS}),
+    "signatures": pa.schema({"digest": pa.uint64(), "sketch": pa.binary(144)}),
+    "duplicates": pa.schema({"duplicate_of": pa.string(), "similarity": pa.float64()}),
+    "scores": pa.schema({"quality": pa.float64(), "perplexity": pa.float64()}),
+    "placement": pa.schema({"category": pa.string(), "tokens": pa.int64(), "place": pa.int64()}),
+}
+PARTS: dict[str, tuple[str, ...]] = {"cleaned": ("text", "verdicts", "language", "heuristics")}
+PARTS["signatures"] = (*PARTS["cleaned"], "signatures")
+PARTS["deduped"] = (*PARTS["signatures"], "duplicates")
+PARTS["quality_scored"] = (*PARTS["deduped"], "scores")
+PARTS["mixture"] = (*PARTS["quality_scored"], "placement")

@@ -1,0 +1,70 @@
+"""Reads and writes the store's Parquet files, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from data_platform.store.objects import Blob, Store
+from data_platform.text.arrays import Integers
+
+_ALL_DIFFERENT = {"id", "url", "text", "meta", "position", "digest", "sketch"}
+
+
+def put_batches(store: Store, schema: pa.Schema, batches: Iterable[pa.Table], key: str | None = None) -> Blob:
+    """Each batch becomes one row group."""
+    with store.draft() as draft:
+        with pq.ParquetWriter(
+            draft,
+            schema,
+            compression="zstd",
+            compression_level=1,
+            write_statistics=False,
+            write_page_checksum=True,
+            use_dictionary=[name for name in schema.names if name not in _ALL_DIFFERENT],
+        ) as writer:
+            for batch in batches:
+                writer.write_table(batch)
+        return store.put_file(draft, key)
+
+
+def put_table(store: Store, table: pa.Table, key: str | None = None) -> Blob:
+    return put_batches(store, table.schema, [table.combine_chunks()], key)
+
+
+def computed_once(store: Store, key: str, compute: Callable[[], pa.Table]) -> Blob:
+    return store.recall(key) or put_table(store, compute(), key)
+
+
+def open_table(store: Store, blob: Blob) -> pq.ParquetFile:
+    return pq.ParquetFile(store.path(blob), page_checksum_verification=True, pre_buffer=False)
+
+
+def read_table(store: Store, blob: Blob, columns: Sequence[str] | None = None) -> pa.Table:
+    """For the small column files. Text goes through `read_batches` or `read_rows`."""
+    return open_table(store, blob).read(columns, use_threads=False)
+
+
+def read_batches(store: Store, blob: Blob, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    file = open_table(store, blob)
+    for group in range(file.num_row_groups):
+        yield file.read_row_group(group, columns, use_threads=False)
+
+
+def read_rows(store: Store, blob: Blob, rows: Integers, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """The given rows, which must ascend, in batches. Row groups that hold none of them are not read."""
+    file = open_table(store, blob)
+    first = 0
+    for group in range(file.num_row_groups):
+        after = first + file.metadata.row_group(group).num_rows
+        wanted = rows[np.searchsorted(rows, first) : np.searchsorted(rows, after)]
+        if len(wanted):
+            batch = file.read_row_group(group, columns, use_threads=False)
+            yield batch if len(wanted) == len(batch) else batch.take(wanted - first)
+        first = after
+
+
+def side_by_side(*tables: pa.Table) -> pa.Table:
+    """Joins row-aligned tables."""
+    return pa.table({name: table[name] for table in tables for name in table.column_names})
