@@ -40,14 +40,9 @@ def validate(expected: Sequence[Expect]) -> list[tuple[bool, float | None]]:
     """Whether each expectation holds, and the figure that was observed."""
     batches = _batches()
     import pandas as pd
-    from great_expectations import ExpectationSuite
-    from great_expectations.expectations import core
+    from great_expectations import ExpectationSuite, expectations
 
-    kinds: dict[str, Any] = {
-        "sum": core.ExpectColumnSumToBeBetween,
-        "min": core.ExpectColumnMinToBeBetween,
-        "max": core.ExpectColumnMaxToBeBetween,
-    }
+    kinds = {of: getattr(expectations, f"ExpectColumn{of.title()}ToBeBetween") for of in ("sum", "min", "max")}
     columns = [f"{number}:{expect.name}" for number, expect in enumerate(expected)]
     frame = pd.DataFrame(
         {column: pd.Series(e.values, dtype=float) for column, e in zip(columns, expected, strict=True)}

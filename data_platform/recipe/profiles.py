@@ -37,7 +37,7 @@ ALWAYS = (
 )
 
 _SCORED = (
-    _least("quality", 0.2),  # ordinary pages score about 0.5
+    _least("quality", 0.15),  # ordinary pages score about 0.5
     Rule("min_perplexity", "perplexity", fitted=True),
     Rule("max_perplexity", "perplexity", fitted=True),
 )
@@ -57,10 +57,11 @@ _WEB = (
     _most("bullet_line_ratio", 0.9),  # Gopher
     _most("ellipsis_line_ratio", 0.3),  # Gopher
     _most("lines_per_word", 0.3, zh=0.12),  # FineWeb; refit
-    _least("sentences", en=2, zh=1),  # C4 asks for five, which costs many short, good pages
-    _most("repeated_line_ratio", 0.3),  # Gopher
+    _least("sentences", en=2),  # C4 asks for five, which costs many short, good pages
+    _least("punctuation_ratio", zh=0.02),  # refit: informal Chinese often has commas and no full stop
+    _most("repeated_line_ratio", 0.5),  # Gopher's 0.3 drops forums and tutorials for lines like "Reply"
     _most("repeated_line_character_ratio", 0.2),  # Gopher; FineWeb's 0.01 drops a page for one repeated heading
-    _most("repeated_paragraph_ratio", 0.3),  # Gopher
+    _most("repeated_paragraph_ratio", 0.5),  # as for lines
     _most("repeated_paragraph_character_ratio", 0.2),  # Gopher
     # Gopher's for English. Refit for Chinese and the rest, where a term or a name is itself a run of several "words".
     _most("top_2gram_character_ratio", 0.25, en=0.20),

@@ -152,8 +152,11 @@ def _add(name: str, description: str, formula: Formula) -> None:
     signal(formula)
 
 
-def _add_line_share(kind: str, description: str) -> None:
-    _add(f"{kind}_line_ratio", f"Share of lines that {description}.", lambda t: t[f"{kind}_lines"] / t["lines"])
+def _add_line_share(kind: str, description: str, fewest_lines: int = 1) -> None:
+    def share(text: Counted) -> Column:
+        return text[f"{kind}_lines"] / (text["lines"] * (text["lines"] >= fewest_lines))
+
+    _add(f"{kind}_line_ratio", f"Share of lines that {description}.", share)
 
 
 def _add_character_share(name: str, description: str, count: Formula) -> None:
@@ -164,8 +167,9 @@ def _add_gram_share(kind: str, n: int, description: str) -> None:
     _add_character_share(f"{kind}_{n}gram", description, lambda t: t[f"{kind}_gram_characters"][:, n])
 
 
-_add_line_share("bullet", "open with a bullet")
-_add_line_share("ellipsis", "end in an ellipsis")
+# These two find lists and teasers. One paragraph that trails off is neither.
+_add_line_share("bullet", "open with a bullet; null under four lines", fewest_lines=4)
+_add_line_share("ellipsis", "end in an ellipsis; null under four lines", fewest_lines=4)
 _add_line_share("punctuated", "end as a sentence does")
 _add_line_share("short", "have 30 characters or fewer")
 _add_line_share("fragment", "have fewer than three words")

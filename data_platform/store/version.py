@@ -66,7 +66,8 @@ def tracked_files(manifest: Manifest) -> dict[str, bytes]:
     """Everything under `data/` that git holds."""
     folders = served_folders(manifest)
     # DVC refuses pointers that git ignores, so the patterns match the folders alone.
-    ignored = sorted({"/" + folder.split("/")[1] + "/*" * (folder.count("/") - 1) + "/\n" for folder in folders})
+    # It lets a bare `*` match an empty name, and would then skip the folder that holds the pointers.
+    ignored = sorted({"/" + folder.split("/")[1] + "/?*" * (folder.count("/") - 1) + "/\n" for folder in folders})
     return {f"{folder}.dvc": pointer(folder, entry) for folder, entry in folders.items()} | {
         MANIFEST_PATH: manifest.to_json(),
         f"{DATA}/.gitignore": "".join(ignored).encode(),
