@@ -48,6 +48,7 @@ def _build_table() -> NDArray[np.uint32]:
     for point, category in enumerate(categories):
         if category == "Lu":
             folded[point] = ord(characters[point].lower()[0])
+    folded[ord("ς")] = ord("σ")  # both are the lower case of Σ
     folded[0xFF01:0xFF5F] = folded[0x21:0x7F]
     folded[[ord("‘"), ord("’")]] = ord("'")
     folded[[ord("“"), ord("”")]] = ord('"')

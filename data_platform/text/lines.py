@@ -7,6 +7,7 @@ paragraphs are the same when their words are.
 import numpy as np
 
 from data_platform.text.arrays import Bytes, Hashes, Integers, Table
+from data_platform.text.characters import DIGIT, INVISIBLE, SPACE, classify
 from data_platform.text.hashing import SEED, extend, first_occurrences
 from data_platform.text.kernel import inline, kernel
 from data_platform.text.utf8 import decode, starts_character
@@ -19,12 +20,25 @@ _BULLETS = tuple(map(ord, "-*•·●○◦▪■◆‣–"))
 _FULL_STOPS = tuple(map(ord, "。！？．｡।؟"))
 _STOPS = tuple(map(ord, ".!?"))
 _CLOSERS = tuple(map(ord, "\"'”’」』)）"))
-_NEWLINE, _SPACE, _POINT, _HASH, _BRACE, _ELLIPSIS = map(ord, "\n .#{…")
+_NEWLINE, _SPACE, _POINT, _WIDE_POINT, _HASH, _BRACE, _ELLIPSIS = map(ord, "\n .．#{…")
 
 
 @inline
 def _starts_ellipsis(text: Bytes, index: int) -> bool:
     return bool(index + 2 < len(text) and text[index] == text[index + 1] == text[index + 2] == _POINT)
+
+
+@kernel
+def _ends_sentence(text: Bytes, stop: int, index: int) -> bool:
+    """Whether the run of Western stops that goes on at `index` ends a sentence, unlike those of `3.14` and `a.com`."""
+    while index < len(text) and text[index] == stop:
+        index += 1
+    return bool(index == len(text) or text[index] <= _SPACE or text[index] >= 0x80 or np.int64(text[index]) in _CLOSERS)
+
+
+@kernel
+def _starts_digit(text: Bytes, index: int) -> bool:
+    return index < len(text) and classify(decode(text, index, len(text))[0])[0] == DIGIT
 
 
 @kernel
@@ -38,14 +52,36 @@ def count_marks(text: Bytes, counts: np.void) -> None:
             if point == _ELLIPSIS or _starts_ellipsis(text, start):
                 counts["ellipses"] += 1
             elif point in _STOPS:
-                counts["sentences"] += index == end or text[index] <= _SPACE or text[index] >= 0x80
+                counts["sentences"] += _ends_sentence(text, point, index)
             elif point in _FULL_STOPS:
-                counts["sentences"] += 1
+                counts["sentences"] += point != _WIDE_POINT or not _starts_digit(text, index)
             elif point == _HASH:
                 counts["hashes"] += previous != _NEWLINE
             elif point == _BRACE:
                 counts["braces"] += 1
         previous = point
+
+
+@inline
+def _is_blank(point: int) -> bool:
+    return point <= _SPACE or classify(point)[0] in (SPACE, INVISIBLE)
+
+
+@kernel
+def _trim(text: Bytes, start: int, end: int) -> tuple[int, int, int]:
+    """Where a line starts, where its last character starts and where it ends, without the white space around it."""
+    while start < end:
+        point, after = decode(text, start, end)
+        if after == end or not _is_blank(point):
+            break
+        start = after
+    while True:
+        last = end - 1
+        while last > start and not starts_character(text[last]):
+            last -= 1
+        if last == start or not _is_blank(decode(text, last, end)[0]):
+            return start, last, end
+        end = last
 
 
 @kernel
@@ -56,13 +92,7 @@ def _count_line_shape(text: Bytes, words_start: int, words_end: int, counts: np.
         start -= 1
     while end < len(text) and text[end] != _NEWLINE:
         end += 1
-    while text[start] <= _SPACE:
-        start += 1
-    while text[end - 1] <= _SPACE:
-        end -= 1
-    last = end - 1
-    while last > start and not starts_character(text[last]):
-        last -= 1
+    start, last, end = _trim(text, start, end)
     last_point = decode(text, last, end)[0]
     counts["bullet_lines"] += decode(text, start, end)[0] in _BULLETS
     counts["ellipsis_lines"] += last_point == _ELLIPSIS or (end - start >= 3 and _starts_ellipsis(text, end - 3))

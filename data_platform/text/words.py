@@ -37,8 +37,11 @@ def word_buffer(offsets: Integers) -> Table:
 
 @inline
 def _joins(text: Bytes, point: int, folded: int, before: int, after_index: int) -> bool:
-    """Whether this punctuation mark, which follows a character of kind `before`, lies inside a word."""
-    if after_index >= len(text) or not (folded == _APOSTROPHE or point == _POINT or point == _COMMA):  # noqa: SIM109
+    """Whether this punctuation mark, which follows a character of kind `before`, lies inside a word.
+
+    The full-width comma never does: in `2020，2021` it separates two numbers.
+    """
+    if after_index >= len(text) or not (folded == _APOSTROPHE or folded == _POINT or point == _COMMA):  # noqa: SIM109
         return False
     after = classify(decode(text, after_index, len(text))[0])[0]
     return after == LETTER if folded == _APOSTROPHE else before == DIGIT and after == DIGIT
