@@ -1,36 +1,18 @@
 """Runs tasks on this machine's cores."""
 
 import itertools
-import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from typing import Self, TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from queue import SimpleQueue
+from typing import Self
 
-from data_platform.errors import PlatformError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+from data_platform.engine.worker import Result, Task, Worker
 
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the driver decides what stops
-    threading.Thread(target=_exit_with_driver, daemon=True).start()
-
-
-def _exit_with_driver() -> None:
-    driver = multiprocessing.parent_process()
-    assert driver is not None
-    driver.join()
-    os._exit(1)
 
 
 class LocalEngine:
@@ -38,39 +20,44 @@ class LocalEngine:
 
     def __init__(self, workers: int | None = None) -> None:
         self.workers = workers or available_cores()
-        self._pool: ProcessPoolExecutor | None = None
-        self._others = set(multiprocessing.active_children())
+        self._started: list[Worker] = []
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._threads = ThreadPoolExecutor(self.workers)  # each only waits on a worker's pipe
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        if self._pool is None:
-            return
         if error is not None:
-            for worker in set(multiprocessing.active_children()) - self._others:
+            for worker in self._started:
                 worker.kill()
-        self._pool.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
+        for worker in self._started:
+            worker.dismiss()
+        for worker in self._started:
+            worker.join()
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in the order of `tasks`, which is consumed only a little ahead of the workers."""
         tasks = iter(tasks)
         first = list(itertools.islice(tasks, 2))
         run = map if self.workers == 1 or len(first) < 2 else self._in_workers
+        yield from run(function, itertools.chain(first, tasks))
+
+    def _in_idle_worker(self, function: Callable[[Task], Result], task: Task) -> Result:
+        worker = self._idle.get()
         try:
-            yield from run(function, itertools.chain(first, tasks))
-        except BrokenProcessPool as error:
-            raise PlatformError(
-                "A worker process was killed, perhaps for lack of memory. Nothing was published and finished shards "
-                "are kept: run again, with fewer `--workers` if it recurs."
-            ) from error
+            return worker.run(function, task)
+        finally:
+            self._idle.put(worker)
 
     def _in_workers(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _start_worker)
         queue: deque[Future[Result]] = deque()
-        for task in tasks:
-            queue.append(self._pool.submit(function, task))
+        for number, task in enumerate(tasks):
+            if len(self._started) < min(number + 1, self.workers):
+                self._started.append(Worker())
+                self._idle.put(self._started[-1])
+            queue.append(self._threads.submit(self._in_idle_worker, function, task))
             running = [future for future in queue if not future.done()]
             if len(queue) >= 8 * self.workers:
                 wait([queue[0]])
