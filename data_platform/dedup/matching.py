@@ -1,8 +1,11 @@
 """Walks records in rank order, and drops each that matches a record kept before it.
 
-Reading text for one pair at a time would be slow. So where a pair's similarity is not yet known, the walk guesses it
-from the sketches and notes the pair. The caller verifies all noted pairs at once and walks again. A walk that guessed
-nothing is the answer, and is the same whatever was known at the start.
+Reading text for one pair at a time would be slow. So where a pair's similarity is not known and the shingles of either
+record are not at hand, the walk guesses it from the sketches and notes the pair. The caller reads all the noted records
+at once and walks again. A walk that guessed nothing is the answer, and is the same whatever was known at the start.
+
+What a guess earns is its records' shingles, and not just its own similarity: in a chain of similar texts, one wrong
+guess changes every pair after it, but hardly changes which records they involve.
 """
 
 from typing import NamedTuple
@@ -13,13 +16,14 @@ from numpy.typing import NDArray
 from data_platform.text.arrays import Bytes, Hashes, Integers, Table
 from data_platform.text.hashing import SEED, extend
 from data_platform.text.kernel import inline, kernel
-from data_platform.text.sketch import SKETCH_VALUES
+from data_platform.text.sketch import SKETCH_VALUES, jaccard
 
 MOST_VERIFIED = 16  # candidates for one record, the likeliest first
 _STANDARD_DEVIATIONS = 4  # a pair at the threshold falls this far short in its sketches once in 10,000 times
 
 MATCH = np.dtype([("record", np.int64), ("survivor", np.int64), ("similarity", np.float64), ("exact", np.bool_)])
-PAIR = np.dtype([("key", np.uint64), ("record", np.int64), ("other", np.int64)])
+PAIR = np.dtype([("key", np.uint64), ("record", np.int64), ("other", np.int64), ("similarity", np.float64)])
+SPAN = np.dtype([("start", np.int64), ("end", np.int64)])
 
 
 class Known(NamedTuple):
@@ -27,6 +31,22 @@ class Known(NamedTuple):
 
     keys: Hashes
     similarities: NDArray[np.float64]
+
+
+class Shingles(NamedTuple):
+    """Each record's sorted shingles lie at its `SPAN` of `hashes`. The span of a record not yet read ends at zero."""
+
+    hashes: Hashes
+    spans: Table
+
+
+@kernel
+def _similarity(shingles: Shingles, record: int, other: int) -> float:
+    """NaN unless both records have been read."""
+    left, right = shingles.spans[record], shingles.spans[other]
+    if left["end"] == 0 or right["end"] == 0:
+        return np.nan
+    return jaccard(shingles.hashes[left["start"] : left["end"]], shingles.hashes[right["start"] : right["end"]])
 
 
 @inline
@@ -79,31 +99,36 @@ def admit(members: Integers, links: Table) -> None:
 
 
 @kernel
-def walk(records: Table, members: Integers, links: Table, threshold: float, known: Known) -> tuple[Table, Table]:
-    """The matches among the linked records, and the pairs that were guessed. `links` must ascend by record."""
+def walk(
+    records: Table, members: Integers, links: Table, threshold: float, known: Known, shingles: Shingles
+) -> tuple[Table, Table]:
+    """The matches among the linked records, and the pairs that were not known, with NaN for those that were guessed.
+
+    `links` must ascend by record.
+    """
     spread = np.sqrt(SKETCH_VALUES * threshold * (1 - threshold))
     least = SKETCH_VALUES * threshold - _STANDARD_DEVIATIONS * spread
-    matches, guessed = np.empty(len(links), MATCH), np.empty(len(links) * MOST_VERIFIED, PAIR)
+    matches, pairs = np.empty(len(links), MATCH), np.empty(len(links) * MOST_VERIFIED, PAIR)
     ranked = np.empty((MOST_VERIFIED, 2), np.int64)
-    match_count = guess_count = first = 0
+    match_count = pair_count = first = 0
     while first < len(links):
         record, after = links[first]["record"], first + 1
         while after < len(links) and links[after]["record"] == record:
             after += 1
         for candidate in range(_shortlist(records, members, links[first:after], least, ranked)):
             agreement, other = ranked[candidate, 0], ranked[candidate, 1]
-            similarity = min(agreement / SKETCH_VALUES, 1.0)
+            similarity = 1.0
             if agreement <= SKETCH_VALUES:
                 key = extend(extend(SEED, records[record]["digest"]), records[other]["digest"])
                 at = np.searchsorted(known.keys, key)
                 if at < len(known.keys) and known.keys[at] == key:
                     similarity = known.similarities[at]
                 else:
-                    pair = guessed[guess_count]
-                    pair["key"], pair["record"], pair["other"] = key, record, other
-                    guess_count += 1
-                    if agreement < SKETCH_VALUES * threshold + spread:
-                        similarity = 0.0  # when in doubt, go on: a pair verified in vain is cheaper than another walk
+                    pair, similarity = pairs[pair_count], _similarity(shingles, record, other)
+                    pair["key"], pair["record"], pair["other"], pair["similarity"] = key, record, other, similarity
+                    pair_count += 1
+                    if np.isnan(similarity):  # when in doubt, go on: a text read in vain is cheaper than another walk
+                        similarity = 1.0 if agreement >= SKETCH_VALUES * threshold + spread else 0.0
             if similarity >= threshold:
                 match = matches[match_count]
                 match["record"], match["survivor"], match["similarity"] = record, other, similarity
@@ -113,4 +138,4 @@ def walk(records: Table, members: Integers, links: Table, threshold: float, know
         else:
             admit(members, links[first:after])
         first = after
-    return matches[:match_count].copy(), guessed[:guess_count].copy()
+    return matches[:match_count].copy(), pairs[:pair_count].copy()

@@ -6,17 +6,18 @@ import numpy as np
 import pyarrow as pa
 
 from data_platform.dedup.buckets import Index, build_index
-from data_platform.dedup.matching import Known, admit, walk
-from data_platform.dedup.verify import recall_verified, remember_verified, verify
+from data_platform.dedup.matching import admit, walk
+from data_platform.dedup.verify import ShingleFile, recall_verified, remember_verified
 from data_platform.engine.local import LocalEngine
 from data_platform.signals.verdicts import drop
 from data_platform.store.ids import id_texts
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
 from data_platform.store.tables import read_table
-from data_platform.text.arrays import Table
+from data_platform.text.arrays import Integers, Table
 
 _LINKS_IN_A_WINDOW = 1 << 20
+_LINKS_IN_ONE_VIEW = 1 << 15  # bounds the pages of the disk arrays that are in memory at once
 
 
 def sweep(
@@ -38,7 +39,7 @@ def _links(index: Index, number: int) -> Table:
 
 
 def _windows(index: Index, numbers: range) -> Iterator[dict[int, Table]]:
-    """Runs of shards whose pairs are verified together, with their links."""
+    """Runs of shards whose texts are read together, with their links."""
     window: dict[int, Table] = {}
     size = 0
     for number in numbers:
@@ -49,25 +50,41 @@ def _windows(index: Index, numbers: range) -> Iterator[dict[int, Table]]:
             window, size = {}, 0
 
 
+def _walk_shard(
+    store: Store, shard: Shard, index: Index, links: Table, threshold: float, shingles: ShingleFile
+) -> tuple[Table, Integers]:
+    """The shard's matches, and the records of the pairs that were guessed."""
+    known, records = recall_verified(store, shard), links["record"]
+    cuts = np.searchsorted(records, records[_LINKS_IN_ONE_VIEW::_LINKS_IN_ONE_VIEW])  # never inside one record's links
+    walked = [
+        walk(index.records.view(), index.members.view(), part, threshold, known, shingles.view())
+        for part in np.split(links, cuts)
+    ]
+    matches, pairs = map(np.concatenate, zip(*walked, strict=True))
+    guessed = np.isnan(pairs["similarity"])
+    if not guessed.all():
+        remember_verified(store, shard, known, pairs[~guessed])
+    return matches, np.union1d(pairs["record"][guessed], pairs["other"][guessed])
+
+
 def _settle(
     store: Store, engine: LocalEngine, shards: list[Shard], index: Index, window: dict[int, Table], threshold: float
 ) -> dict[int, Table]:
-    verified = {number: recall_verified(store, shards[number]) for number in window}
-    while True:
-        matches, guessed = {}, {}
-        for number, links in window.items():
-            keys, first = np.unique(verified[number]["key"], return_index=True)
-            known = Known(keys, verified[number]["similarity"][first])
-            matches[number], pairs = walk(index.records.view(), index.members.view(), links, threshold, known)
-            if len(pairs):
-                guessed[number] = pairs
-        if not guessed:
-            return matches
-        results = verify(store, engine, shards, index, np.concatenate(list(guessed.values())))
-        for number, pairs in guessed.items():
-            own, results = results[: len(pairs)], results[len(pairs) :]
-            verified[number] = np.concatenate([verified[number], own])
-            remember_verified(store, shards[number], verified[number])
+    matches, unsettled = {}, list(window)
+    with store.scratch_folder() as folder:
+        shingles = ShingleFile(store, shards, index, folder)
+        while True:
+            wanted = {}
+            for number in unsettled:
+                matches[number], records = _walk_shard(
+                    store, shards[number], index, window[number], threshold, shingles
+                )
+                if len(records):
+                    wanted[number] = records
+            if not wanted:
+                return matches
+            shingles.read(engine, np.concatenate(list(wanted.values())))
+            unsettled = unsettled[unsettled.index(min(wanted)) :]
 
 
 def _tables(store: Store, shard: Shard, index: Index, first: int, matches: Table) -> tuple[pa.Table, pa.Table]:
