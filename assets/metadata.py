@@ -1,12 +1,12 @@
 """Renders a partition as the metadata of its materialization."""
 
 import base64
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dagster as dg
+from rich.cells import chop_cells
 
 from data_platform.display import code_block, excerpt, markdown_text
 from data_platform.reading.charts import histogram_svg
@@ -17,8 +17,8 @@ from data_platform.store.partition import Partition
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> dg.MetadataValue[Any]:
-    lines = [header, ["---"] * len(header), *([markdown_text(cell) for cell in row] for row in rows)]
-    return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
+    schema = dg.TableSchema([dg.TableColumn(name) for name in header])
+    return dg.MetadataValue.table([dg.TableRecord(dict(zip(header, row, strict=True))) for row in rows], schema)
 
 
 def _funnel(partition: Partition, dropped: Counter[str]) -> dg.MetadataValue[Any]:
@@ -35,15 +35,15 @@ def _sample(record: dict[str, Any]) -> str:
         verdict += f": {signal} is {record[signal]}"
     if record["duplicate_of"]:
         verdict += f" of {record['duplicate_of']}, similarity {record['similarity']:.2f}"
-    text = textwrap.fill(excerpt(record["text"]), 50 if record["language"] in ("zh", "ja") else 90)
+    text = "\n".join(chop_cells(excerpt(record["text"]), 80))
     origin = f"{record['id']} {excerpt(record['url'] or record['file'], 60)}"
     return f"**{markdown_text(excerpt(verdict))}**\n\n" + code_block(f"{origin}\n{text}")
 
 
-def _figures(title: str, figures: dict[str, dict[str, float]]) -> dg.MetadataValue[Any]:
+def _figures(figures: dict[str, dict[str, float]]) -> dg.MetadataValue[Any]:
     names = sorted(next(iter(figures.values())))
     rows = ([name.replace("_", " "), *(f"{column[name]:,}" for column in figures.values())] for name in names)
-    return _table([title, *map(markdown_text, figures)], rows)
+    return _table([" ", *figures], rows)
 
 
 def describe(store: Store, partition: Partition, inputs: list[Partition]) -> dict[str, Any]:
@@ -52,7 +52,7 @@ def describe(store: Store, partition: Partition, inputs: list[Partition]) -> dic
         metadata["note"] = dg.MetadataValue.text(" ".join(partition.notes))
     for name, value in partition.summary.items():
         if value != {}:
-            metadata[name] = _figures(name, value) if isinstance(value, dict) else value
+            metadata[name] = _figures(value) if isinstance(value, dict) else value
     if not partition.shards:
         return metadata
     dropped = partition.dropped_since(inputs)

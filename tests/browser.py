@@ -14,6 +14,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -59,9 +60,8 @@ def browser_page():
     if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium")):
         pytest.skip("needs chromium on PATH, or its path in CHROMIUM")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, LOOPBACK_ONLY])
         page = browser.new_page(viewport={"width": 1500, "height": 950})
-        page.route(lambda url: url.startswith("http") and "//127.0.0.1" not in url, lambda route: route.abort())
         page.set_default_timeout(60_000)
         yield page
         browser.close()

@@ -137,7 +137,7 @@ def lines_per_word(text: Counted) -> Column:
 
 @count_signal
 def curly_braces(text: Counted) -> Column:
-    """Occurrences of `{`."""
+    """Runs of `{`."""
     return text["braces"]
 
 
@@ -185,6 +185,6 @@ _add_character_share(
     "repeated_paragraph", "paragraphs that occurred earlier", lambda t: t["repeated_paragraph_characters"]
 )
 for _n in range(2, 5):
-    _add_gram_share("top", _n, f"the most frequent run of {_n} words, if it repeats")
+    _add_gram_share("top", _n, f"the most frequent run of {_n} words, if it repeats (overlaps count, so it can pass 1)")
 for _n in range(5, 11):
     _add_gram_share("repeated", _n, f"runs of {_n} words that occurred earlier")

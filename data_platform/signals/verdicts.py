@@ -16,6 +16,8 @@ def _flags(condition: pa.ChunkedArray) -> Flags:
 
 
 def _outside(values: pa.ChunkedArray, bound: Bound) -> Flags:
+    if bound == Bound():
+        return np.zeros(len(values), np.bool_)
     if bound.one_of is not None:
         return _flags(pc.and_(values.is_valid(), pc.invert(pc.is_in(values, pa.array(bound.one_of)))))
     numbers = values.to_numpy()  # a null becomes NaN, which fails no comparison

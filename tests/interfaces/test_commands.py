@@ -61,7 +61,7 @@ def test_dagster_has_every_materialization_with_its_checks_and_metadata(demo):
         (asset, key, check.name, True) for asset, key in built for check in CHECKS[asset]
     }
     metadata = built["cleaned", "web/2026-01"].metadata
-    assert "garbled" in metadata["funnel"].value
+    assert ("garbled", "1") in [(row.data["Verdict"], row.data["Records"]) for row in metadata["funnel"].records]
     assert {"histogram", "kept samples", "dropped samples"} <= metadata.keys()
 
 
