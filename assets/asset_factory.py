@@ -11,7 +11,7 @@ from data_platform.checks.catalogue import CHECKS, Severity
 from data_platform.errors import UsageError
 from data_platform.graph import UNPARTITIONED, Graph, Node
 
-from .events import check_fields, check_results, log_materialization, metadata_of
+from .events import UP_TO_DATE, Published, check_fields
 from .materializing import RunOptions, refreshed
 from .project import PARTITIONS
 
@@ -38,7 +38,7 @@ def _check_specs(name: str) -> list[dg.AssetCheckSpec]:
                 blocking=check.severity is not Severity.WARNS,
                 partitions_def=None if name in UNPARTITIONED else PARTITIONS,
             )
-            for check in CHECKS[name]
+            for check in (*CHECKS[name], UP_TO_DATE)
         ]
 
 
@@ -63,13 +63,15 @@ def build_asset(name: str) -> dg.AssetsDefinition:
         node = Node(name) if name in UNPARTITIONED else Node(name, context.partition_key)
         step = context.op_execution_context
         with refreshed(step, config, lambda graph: [_existing(graph, node)]) as (refresh, _):
-            for upstream in refresh.built:
+            published = Published(refresh.version, refresh.graph.recipe, refresh.results)
+            for upstream, built in refresh.built.items():
                 if upstream != node:
-                    log_materialization(step, refresh, upstream)
+                    published.log(step, built)
+            partition = refresh.builder.current(node)
             result: dg.MaterializeResult[Any] = dg.MaterializeResult(
-                metadata=metadata_of(refresh, node),
-                data_version=dg.DataVersion(refresh.graph.fingerprint(node)),
-                check_results=[dg.AssetCheckResult(**check_fields(own)) for own in check_results(refresh, node)],
+                metadata=published.metadata(partition),
+                data_version=dg.DataVersion(partition.fingerprint),
+                check_results=[dg.AssetCheckResult(**check_fields(own)) for own in published.checks(partition)],
             )
         yield result
 

@@ -17,22 +17,30 @@ from .definitions import build_definitions
 from .project import open_instance, register_partitions
 
 
-def run(project: Project, terminal: Reporter, **options: Any) -> list[str]:
-    """Executes the `refresh` job in this process. Returns the partitions that it built."""
+def _execute(name: str, project: Project, terminal: Reporter, options: dict[str, Any]) -> dg.ExecuteInProcessResult:
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # Dagster warns of its own copy of a sensor
-        job = build_definitions(project.root, terminal).resolve_job_def("refresh")
+        job = build_definitions(project.root, terminal).resolve_job_def(name)
     config = {
-        "ops": {"build_stale": {"config": {name: value for name, value in options.items() if value is not None}}},
+        "ops": {job.nodes[0].name: {"config": {key: value for key, value in options.items() if value is not None}}},
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
     }
     with open_instance(project) as instance:
         try:
-            result = job.execute_in_process(config, instance=instance)
+            # Someone who kills a command does not want the daemon to start it again.
+            return job.execute_in_process(config, instance=instance, tags={"dagster/max_retries": "0"})
         except dg.Failure as failure:
             raise failure.__cause__ or failure from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-    return list(result.output_for_node("build_stale"))
+
+
+def run(project: Project, terminal: Reporter, **options: Any) -> list[str]:
+    """Executes the `refresh` job in this process. Returns the partitions that it built."""
+    return list(_execute("refresh", project, terminal, options).output_for_node("build_stale"))
+
+
+def rollback(project: Project, terminal: Reporter, version: str) -> None:
+    _execute("rollback", project, terminal, {"version": version})
 
 
 def ui(project: Project, port: int) -> NoReturn:

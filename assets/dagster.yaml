@@ -18,4 +18,11 @@ compute_logs:
 # Fails a run that never starts, which would otherwise block the queue.
 run_monitoring:
   enabled: true
-  start_timeout_seconds: 180
+  start_timeout_seconds: 90
+  poll_interval_seconds: 20
+
+# A run that was killed with the daemon is started again, and resumes, so that its backfill goes on.
+run_retries:
+  enabled: true
+  max_retries: 3
+  retry_on_asset_or_op_failure: false

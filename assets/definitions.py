@@ -4,20 +4,20 @@ from pathlib import Path
 
 import dagster as dg
 
-from data_platform.graph import ASSETS
 from data_platform.stages.context import Reporter
+from data_platform.store.partition import ASSETS
 
 from .asset_factory import build_asset
-from .jobs import refresh
+from .jobs import refresh, rollback
 from .project import ProjectFolder, default_folder
-from .sensors import build_new_snapshots, find_snapshots
+from .sensors import build_new_snapshots, find_snapshots, mark_stale
 
 
 def build_definitions(folder: Path, terminal: Reporter | None = None) -> dg.Definitions:
     return dg.Definitions(
         assets=list(map(build_asset, ASSETS)),
-        jobs=[refresh],
-        sensors=[find_snapshots, build_new_snapshots],
+        jobs=[refresh, rollback],
+        sensors=[find_snapshots, mark_stale, build_new_snapshots],
         resources={
             "project": ProjectFolder(path=str(folder)),
             "terminal": dg.ResourceDefinition.hardcoded_resource(

@@ -1,6 +1,7 @@
 """Tells Dagster about partitions and checks, including those outside the step that is running."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 import dagster as dg
@@ -8,14 +9,25 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as CheckTarget,
 )
 
-from data_platform.checks.catalogue import CheckResult, Severity
+from data_platform.checks.catalogue import Check, CheckResult, Severity
+from data_platform.checks.evidence import Staged
+from data_platform.checks.run import run_checks
+from data_platform.display import markdown_text
 from data_platform.graph import UNPARTITIONED, Node
-from data_platform.refresh import Refresh
-from data_platform.store.partition import WHOLE
+from data_platform.recipe.settings import Recipe
+from data_platform.store.partition import WHOLE, Partition
+from data_platform.store.version import Version
 
 from .metadata import describe
 
 DATA_VERSION = "dagster/data_version"
+UP_TO_DATE = Check("up_to_date", "The partition was built from the present recipe, input and code.", Severity.WARNS)
+
+
+def up_to_date(causes: list[str]) -> CheckResult:
+    """Dagster cannot see a recipe edit, so this check is how a stale partition shows in its UI."""
+    message = f"Stale: {'; '.join(causes)}. Launch the `refresh` job." if causes else ""
+    return CheckResult(UP_TO_DATE, not causes, Severity.WARNS, message, {})
 
 
 def check_fields(result: CheckResult) -> dict[str, Any]:
@@ -23,43 +35,61 @@ def check_fields(result: CheckResult) -> dict[str, Any]:
         "check_name": result.check.name,
         "passed": result.passed,
         "severity": dg.AssetCheckSeverity.WARN if result.severity is Severity.WARNS else dg.AssetCheckSeverity.ERROR,
-        "description": result.message or None,
+        "description": markdown_text(result.message) or None,  # it may quote terms and file names
         "metadata": {name: figure for name, figure in result.observed.items() if figure is not None},
     }
 
 
-def check_results(refresh: Refresh, node: Node) -> list[CheckResult]:
-    """A partition that this run did not build is checked again. Its losses were accepted when it was published."""
-    return refresh.results.get(node) or refresh.check(node, accept=True)
+def evaluation(node: Node, result: CheckResult, target: CheckTarget | None = None) -> dg.AssetCheckEvaluation:
+    return dg.AssetCheckEvaluation(
+        dg.AssetKey(node.asset),
+        **check_fields(result),
+        target_materialization_data=target,
+        blocking=result.check.severity is not Severity.WARNS,
+        partition=node.key or None,
+    )
 
 
-def metadata_of(refresh: Refresh, node: Node) -> dict[str, Any]:
-    return describe(refresh.store, refresh.current(node), refresh.inputs(node)) | {"version": refresh.version.id}
+def latest_target(instance: dg.DagsterInstance, node: Node) -> CheckTarget | None:
+    """The UI shows a check's result only beside the materialization that it was made for."""
+    wanted = dg.AssetRecordsFilter(dg.AssetKey(node.asset), asset_partitions=[node.key] if node.key else None)
+    for record in instance.fetch_materializations(wanted, limit=1).records:
+        return CheckTarget(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
+    return None
 
 
 def log_checks(
     context: dg.OpExecutionContext, node: Node, results: Iterable[CheckResult], target: CheckTarget | None = None
 ) -> None:
     for result in results:
-        context.log_event(
-            dg.AssetCheckEvaluation(  # type: ignore[arg-type]  # handled, though left out of the annotation
-                dg.AssetKey(node.asset),
-                **check_fields(result),
-                target_materialization_data=target,
-                blocking=result.check.severity is not Severity.WARNS,
-                partition=node.key or None,
-            )
-        )
+        context.log_event(evaluation(node, result, target))  # type: ignore[arg-type]  # handled, though not annotated
 
 
-def log_materialization(context: dg.OpExecutionContext, refresh: Refresh, node: Node) -> None:
-    tags = {DATA_VERSION: refresh.graph.fingerprint(node), f"{DATA_VERSION}_is_user_provided": "true"}
-    context.log_event(
-        dg.AssetMaterialization(node.asset, partition=node.key or None, metadata=metadata_of(refresh, node), tags=tags)
-    )
-    (record,) = context.instance.fetch_materializations(dg.AssetKey(node.asset), limit=1).records
-    target = CheckTarget(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
-    log_checks(context, node, check_results(refresh, node), target)
+@dataclass(frozen=True)
+class Published:
+    """A version to report on. `results` has the checks of the partitions that this run built."""
+
+    version: Version
+    recipe: Recipe
+    results: dict[Node, list[CheckResult]]
+
+    def metadata(self, partition: Partition) -> dict[str, Any]:
+        return describe(self.version.store, partition) | {"version": self.version.id}
+
+    def checks(self, partition: Partition) -> list[CheckResult]:
+        """A partition from an earlier run is checked again. It is published, so its losses can only warn."""
+        results = self.results.get(Node(partition.asset, partition.key))
+        return [
+            *(results or run_checks(Staged(self.version.store, self.recipe, partition), accept=True)),
+            up_to_date([]),
+        ]
+
+    def log(self, context: dg.OpExecutionContext, partition: Partition) -> None:
+        node = Node(partition.asset, partition.key)
+        tags = {DATA_VERSION: partition.fingerprint, f"{DATA_VERSION}_is_user_provided": "true"}
+        metadata = self.metadata(partition)
+        context.log_event(dg.AssetMaterialization(node.asset, partition=node.key or None, metadata=metadata, tags=tags))
+        log_checks(context, node, self.checks(partition), latest_target(context.instance, node))
 
 
 def known_versions(instance: dg.DagsterInstance, asset: str) -> dict[str, str | None]:

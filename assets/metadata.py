@@ -23,7 +23,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> dg.MetadataV
 
 def _funnel(partition: Partition, dropped: Counter[str]) -> dg.MetadataValue[Any]:
     reached = partition.tally[KEPT] + dropped.total()
-    bounds = {rule.name: str(rule).replace("`", "") for rule in reversed(partition.rules)}
+    bounds = {rule.name: str(rule).replace("`", "") for rule in reversed(partition.rules) if not rule.shadow}
     steps = [("in", reached), *dropped.most_common(), (KEPT, partition.tally[KEPT])]
     rows = ((name, f"{count:,}", f"{count / (reached or 1):.1%}", bounds.get(name, "")) for name, count in steps)
     return _table(("Verdict", "Records", "Share", "Rule"), rows)
@@ -46,7 +46,7 @@ def _figures(figures: dict[str, dict[str, float]]) -> dg.MetadataValue[Any]:
     return _table([" ", *figures], rows)
 
 
-def describe(store: Store, partition: Partition, inputs: list[Partition]) -> dict[str, Any]:
+def describe(store: Store, partition: Partition) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
     if partition.notes:
         metadata["note"] = dg.MetadataValue.text(" ".join(partition.notes))
@@ -55,7 +55,7 @@ def describe(store: Store, partition: Partition, inputs: list[Partition]) -> dic
             metadata[name] = _figures(value) if isinstance(value, dict) else value
     if not partition.shards:
         return metadata
-    dropped = partition.dropped_since(inputs)
+    dropped = partition.dropped_here
     count = "dagster/partition_row_count" if partition.key else "dagster/row_count"
     metadata |= {count: partition.tally[KEPT], "dropped": dropped.total(), "shards": len(partition.shards)}
     if partition.asset == "signatures":

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import dagster as dg
 
-from data_platform.display import describe_tally
+from data_platform.display import describe_partition, describe_tally
 from data_platform.graph import Node
 from data_platform.stages.context import Reporter
+from data_platform.store.partition import Partition
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -36,7 +37,7 @@ class RunLog:
         if self.terminal:
             self.terminal.progress(node, done, expected, tally)
 
-    def finished(self, node: Node, summary: str) -> None:
-        self.log.info(f"{node}: {summary}")
+    def finished(self, partition: Partition) -> None:
+        self.log.info(f"{partition.name}: {describe_partition(partition)}")
         if self.terminal:
-            self.terminal.finished(node, summary)
+            self.terminal.finished(partition)

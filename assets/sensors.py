@@ -1,14 +1,25 @@
 """Sensors that watch the sources' folders."""
 
+import json
+from collections.abc import Iterator
+
 import dagster as dg
 
+from data_platform.audit.staleness import why_stale
 from data_platform.errors import PlatformError
-from data_platform.graph import find_inputs
+from data_platform.graph import Graph, Node, find_inputs
+from data_platform.project import Project
 from data_platform.store.fingerprint import fingerprint
+from data_platform.store.partition import ASSETS
 
+from .events import evaluation, known_versions, latest_target, up_to_date
 from .jobs import refresh
 from .liveness import fail_dead_runs
 from .project import ProjectFolder, register_partitions
+
+# A tick has a minute.
+_MOST_HASHED = 2 << 30
+_EVENTS_IN_A_TICK = 500
 
 
 @dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -22,6 +33,36 @@ def find_snapshots(context: dg.SensorEvaluationContext, project: ProjectFolder) 
         return dg.SkipReason(str(error))
     register_partitions(context.instance, keys)
     return dg.SkipReason(f"The project has {len(keys)} partitions.")
+
+
+def _stale_partitions(project: Project, instance: dg.DagsterInstance) -> Iterator[tuple[Node, str, list[str]]]:
+    """Those that Dagster shows as materialized, each with a mark that changes when there is news of it."""
+    graph, version = Graph(project, project.recipe(), _MOST_HASHED), project.version()
+    for asset in ASSETS:
+        known, latest = known_versions(instance, asset), version.manifest.of(asset).latest
+        for node in graph.nodes([asset]):
+            entry = latest.get(node.key)
+            if node.key in known and (entry is None or entry.fingerprint != graph.fingerprint(node)):
+                causes = why_stale(graph, project.store, node, entry)
+                yield node, fingerprint(known[node.key], causes)[:8], causes
+
+
+@dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+def mark_stale(context: dg.SensorEvaluationContext, project: ProjectFolder) -> dg.SensorResult | dg.SkipReason:
+    """Fails the check `up_to_date`, with the cause, on each partition that an edit or new input has left stale."""
+    try:
+        stale = {node: (mark, causes) for node, mark, causes in _stale_partitions(project.open(), context.instance)}
+    except PlatformError as error:
+        return dg.SkipReason(str(error))
+    told = {Node(asset, key): mark for asset, key, mark in json.loads(context.cursor or "[]")}
+    news = [node for node in told | stale if told.get(node) != stale.get(node, [None])[0]][:_EVENTS_IN_A_TICK]
+    events = []
+    for node in news:
+        told[node], causes = stale.get(node, (None, []))
+        events.append(evaluation(node, up_to_date(causes), latest_target(context.instance, node)))
+    return dg.SensorResult(
+        asset_events=events, cursor=json.dumps([[*node, mark] for node, mark in told.items() if mark])
+    )
 
 
 @dg.sensor(job=refresh, minimum_interval_seconds=60)

@@ -11,11 +11,12 @@ if TYPE_CHECKING:
 __all__ = ["open"]
 
 
-def open(folder: str | os.PathLike[str] = ".") -> Reader:
-    """A reader of the project in `folder`, pinned to its current version."""
+def open(folder: str | os.PathLike[str] = ".", version: str | None = None) -> Reader:
+    """A reader of the project in `folder`, pinned to the version with this id or name, or else the current one."""
     from pathlib import Path
 
+    from data_platform.audit.history import find_version
     from data_platform.project import Project
     from data_platform.reading.reader import Reader
 
-    return Reader(Project(Path(folder)).version())
+    return Reader(find_version(Project(Path(folder)), version))

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from data_platform.signals.rules import KEPT
+
+if TYPE_CHECKING:
+    from data_platform.store.partition import Partition
 
 # Controls drive terminals, and the bidirectional overrides reorder whatever follows them.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -29,6 +33,24 @@ def describe_tally(tally: Mapping[str, int]) -> str:
     dropped = {reason: count for reason, count in tally.items() if reason != KEPT}
     text = f"kept {tally.get(KEPT, 0):,} of {sum(tally.values()):,}"
     return f"{text}; dropped: {describe_reasons(dropped)}" if dropped else text
+
+
+def describe_partition(partition: "Partition") -> str:
+    summary = partition.summary
+    match partition.asset:
+        case "crawl_snapshot":
+            return f"{summary['files']:,} file{'s' * (summary['files'] != 1)}, {summary['bytes'] / 1e6:,.2f} MB"
+        case "quality_model":
+            return f"trained for {', '.join(summary['languages']) or 'no language'}"
+        case "mixture":
+            shares = (
+                f"{name} {row['achieved_share']:.1%} (asked {row['asked_share']:.1%})"
+                for name, row in summary["categories"].items()
+            )
+            return f"{partition.tally[KEPT]:,} records, {summary['tokens']:,} tokens: {', '.join(shares)}"
+    text = describe_tally({KEPT: partition.tally[KEPT], **partition.dropped_here})
+    shadow = {name: figures["would_drop"] for name, figures in summary.get("shadow", {}).items()}
+    return f"{text}; in shadow: {describe_reasons(shadow)}" if shadow else text
 
 
 def code_block(text: str) -> str:

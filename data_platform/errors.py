@@ -11,3 +11,7 @@ class UsageError(PlatformError):
     """The call or the recipe is wrong."""
 
     exit_status = 2
+
+
+class InputMissingError(UsageError):
+    """A source's path leads to nothing that can be read."""

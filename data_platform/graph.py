@@ -5,26 +5,30 @@ Nothing here reads a record, so `status` can tell what is stale without building
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple, TypeAlias
 
 import orjson
 
-from data_platform.errors import UsageError
+from data_platform.errors import InputMissingError, UsageError
 from data_platform.project import Project
 from data_platform.recipe.load import RecipeFile
 from data_platform.recipe.names import unknown
+from data_platform.recipe.references import check_snapshots, own_signal_inputs, read_glossary
 from data_platform.recipe.rules import rules_for
 from data_platform.recipe.settings import Source
 from data_platform.signals.catalogue import GROUPS
+from data_platform.signals.rules import Rule
 from data_platform.sources.discover import PathError, discover
 from data_platform.sources.pinning import PinnedFile, pin
 from data_platform.sources.records import InputFile
 from data_platform.store.fingerprint import CODE_VERSIONS, fingerprint
-from data_platform.store.partition import WHOLE, full_name
+from data_platform.store.partition import ASSETS, WHOLE, full_name
 
-ASSETS = ("crawl_snapshot", "cleaned", "signatures", "deduped", "quality_model", "quality_scored", "mixture")
 UNPARTITIONED = ("quality_model", "mixture")
 RECORD_ASSETS = ("cleaned", "signatures", "deduped", "quality_scored", "mixture")
+VERDICT_ASSETS = ("cleaned", "deduped", "quality_scored")  # the last one's verdict is the final one
+RULE_ASSETS = ("cleaned", "quality_scored")
 
 Basis: TypeAlias = dict[str, Any]
 
@@ -56,7 +60,7 @@ def find_inputs(project: Project, recipe: RecipeFile) -> dict[str, list[InputFil
         try:
             snapshots = discover(project.root, source.path)
         except PathError as error:
-            raise recipe.error(("sources", name, "path"), str(error)) from None
+            raise InputMissingError(str(recipe.error(("sources", name, "path"), str(error)))) from None
         found |= {(-source.priority, snapshot, name): files for snapshot, files in snapshots.items()}
     return {f"{name}/{snapshot}": files for (_, snapshot, name), files in sorted(found.items())}
 
@@ -66,7 +70,9 @@ def _code(*steps: str) -> dict[str, int]:
 
 
 class Graph:
-    def __init__(self, project: Project, recipe_file: RecipeFile) -> None:
+    def __init__(self, project: Project, recipe_file: RecipeFile, most_hashed: int | None = None) -> None:
+        """Past `most_hashed` bytes, a file whose hash is not known is taken to have changed."""
+        self._most_hashed = most_hashed
         self.project, self.recipe_file, self.recipe = project, recipe_file, recipe_file.settings
         self._inputs = find_inputs(project, recipe_file)
         self.ranked = list(self._inputs)
@@ -74,7 +80,11 @@ class Graph:
         self._before = dict(zip(self.ranked[1:], self.ranked, strict=False))
         self._bases: dict[Node, Basis] = {}
         self._fingerprints: dict[Node, str] = {}
-        self._rules: dict[tuple[str, str], list[Any]] = {}
+        self._rules: dict[tuple[str, str, str], tuple[list[Rule], list[Any]]] = {}
+        self._scoped = any(rule and rule.snapshots for rule in self.recipe.rules.values())
+        self.own_code, self._own_files = own_signal_inputs(project.root, recipe_file)
+        self.glossary = read_glossary(project.root, recipe_file)
+        check_snapshots(recipe_file, self.ranked)
 
     def source(self, key: str) -> Source:
         return self.recipe.sources[split_key(key)[0]]
@@ -83,10 +93,29 @@ class Graph:
         return self.recipe.category_of(split_key(key)[0])
 
     @cached_property
-    def files(self) -> dict[str, list[PinnedFile]]:
+    def _pinned(self) -> dict[InputFile, PinnedFile]:
         ledger = self.project.state_folder(self.project.store.work) / "pins.json"
-        pinned = pin((file for files in self._inputs.values() for file in files), ledger)
-        return {key: [pinned[file] for file in files] for key, files in self._inputs.items()}
+        return pin(chain(*self._inputs.values(), *self._own_files.values()), ledger, self._most_hashed)
+
+    @cached_property
+    def files(self) -> dict[str, list[PinnedFile]]:
+        return {key: [self._pinned[file] for file in files] for key, files in self._inputs.items()}
+
+    def _content(self, files: list[InputFile]) -> str:
+        return fingerprint([(file.path, self._pinned[file].sha256) for file in files])
+
+    @cached_property
+    def _own_signals(self) -> dict[str, Basis]:
+        return {
+            name: setting.model_dump(include={"options", "version"})
+            | {
+                "step": CODE_VERSIONS["own_signals"],
+                "function": self.own_code[name].function,
+                "code": fingerprint(self.own_code[name].normalised),
+                "files": self._content(self._own_files[name]),
+            }
+            for name, setting in self.recipe.signals.items()
+        }
 
     def keys(self, asset: str) -> list[str]:
         return [WHOLE] if asset in UNPARTITIONED else self.ranked
@@ -97,8 +126,6 @@ class Graph:
 
     def _training_partitions(self) -> list[str]:
         named = self.recipe.quality.snapshots or ()
-        for key in set(named) - set(self.ranked):
-            raise self.recipe_file.error(("quality", "snapshots"), unknown("partition", key, self.ranked))
         earliest = {split_key(key)[0]: key for key in reversed(self.ranked)}
         for key in named:
             earliest.pop(split_key(key)[0], None)
@@ -148,15 +175,18 @@ class Graph:
         asset, key = node
         if asset not in ("crawl_snapshot", "cleaned", "quality_model"):
             yield "inputs", {str(above): self._fingerprints[above] for above in self.upstream(node)}
+        if asset in RULE_ASSETS:
+            yield "rules", self._resolved_rules(node)[1]
+            own = [name for name in self.recipe.signals if self.recipe.stage_of(name) == asset]
+            yield "signals", [{"name": name, "basis": self._own_signals[name]} for name in own]
         match asset:
             case "crawl_snapshot":
-                yield "files", fingerprint([(pinned.file.path, pinned.sha256) for pinned in self.files[key]])
+                yield "files", self._content(self._inputs[key])
                 yield "settings", {"archive": self.source(key).archive}
                 yield "code", _code("crawl_snapshot")
             case "cleaned":
                 yield "files", self._bases[Node("crawl_snapshot", key)]["files"]
                 yield "settings", self.source(key).model_dump(include={"text_field", "shard_mb"})
-                yield "rules", self._plain_rules(node)
                 yield "code", _code("text", *(group.name for group in GROUPS if group.stage == asset), "verdicts")
             case "signatures":
                 yield "code", _code("signatures")
@@ -170,17 +200,22 @@ class Graph:
                     yield "settings", {"sample": self.recipe.quality.sample, "references": references}
                 yield "code", _code("language", "heuristics", "quality_model")
             case "quality_scored":
-                yield "rules", self._plain_rules(node)
                 yield "code", _code("scores", "verdicts")
             case "mixture":
                 categories = {name: self.recipe.category_of(name) for name in self.recipe.sources}
                 yield "settings", self.recipe.mixture.model_dump() | {"categories": categories}
                 yield "code", _code("mixture")
 
-    def _plain_rules(self, node: Node) -> list[Any]:
-        place = split_key(node.key)[0], node.asset
+    def rules(self, node: Node) -> list[Rule]:
+        return self._resolved_rules(node)[0]
+
+    def _resolved_rules(self, node: Node) -> tuple[list[Rule], list[Any]]:
+        """The rules, and the same as JSON values. A source's snapshots share them unless a rule names snapshots."""
+        source, snapshot = split_key(node.key)
+        place = source, snapshot if self._scoped else "", node.asset
         if place not in self._rules:
-            self._rules[place] = orjson.loads(orjson.dumps(rules_for(self.recipe, *place)))
+            rules = rules_for(self.recipe, *place)
+            self._rules[place] = rules, orjson.loads(orjson.dumps(rules))
         return self._rules[place]
 
 

@@ -3,15 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from data_platform.graph import ASSETS, Graph, Node
-from data_platform.store.manifest import Manifest
+from data_platform.graph import RECORD_ASSETS, Graph, Node
+from data_platform.signals.rules import KEPT
+from data_platform.store.manifest import Entry
+from data_platform.store.partition import ASSETS
+from data_platform.store.version import Version
 
-State = Literal["fresh", "waiting", "stale", "missing", "removed"]
+State = Literal["fresh", "waiting", "stale", "missing", "removed", "unknown"]
 MEANINGS: dict[State, str] = {
     "waiting": "built, but readers get the asset's last consistent state until its other partitions are rebuilt too",
     "stale": "its recipe, input or code has changed; `run` rebuilds it",
-    "missing": "not built yet; `run` builds it",
+    "missing": "not built yet, or not pulled; `run` builds it",
     "removed": "its files or its source are gone; `run` takes it out of the next version",
+    "unknown": "the input files are not all here, so it cannot be compared with them",
 }
 
 
@@ -25,24 +29,29 @@ class PartitionStatus:
     dropped: dict[str, int]
 
 
-def partition_statuses(graph: Graph, manifest: Manifest) -> list[PartitionStatus]:
+def _state(graph: Graph | None, version: Version, node: Node, entry: Entry | None, expected: bool) -> State:
+    if entry is None or not version.store.has(entry.record):
+        return "missing"
+    if graph is None:
+        return "unknown"
+    if not expected:
+        return "removed"
+    if entry.fingerprint != graph.fingerprint(node):
+        return "stale"
+    return "waiting" if node.key in version.manifest.of(node.asset).waiting else "fresh"
+
+
+def partition_statuses(graph: Graph | None, version: Version) -> list[PartitionStatus]:
+    """Without a graph, because the input files are not here, there are counts but no way to tell what is stale."""
     statuses = []
     for asset in ASSETS:
-        stored, expected = manifest.of(asset), dict.fromkeys(graph.keys(asset))
-        latest = stored.latest
+        stored = version.manifest.of(asset)
+        latest, expected = stored.latest, dict.fromkeys(graph.keys(asset) if graph else stored.order)
         for key in expected | latest:
-            entry = latest.get(key)
-            state: State
-            if entry is None:
-                state = "missing"
-            elif key not in expected:
-                state = "removed"
-            elif entry.fingerprint != graph.fingerprint(Node(asset, key)):
-                state = "stale"
-            else:
-                state = "waiting" if key in stored.waiting else "fresh"
+            node, entry = Node(asset, key), latest.get(key)
+            state = _state(graph, version, node, entry, key in expected)
             dropped = dict(sorted(entry.tally.items(), key=lambda item: -item[1])) if entry else {}
-            counted = entry is not None and asset not in ("crawl_snapshot", "quality_model")
-            records, kept = (sum(dropped.values()), dropped.pop("kept", 0)) if counted else (None, None)
+            counted = entry is not None and asset in RECORD_ASSETS
+            records, kept = (sum(dropped.values()), dropped.pop(KEPT, 0)) if counted else (None, None)
             statuses.append(PartitionStatus(asset, key or None, state, records, kept, dropped))
     return statuses

@@ -77,7 +77,7 @@ class Workshop:
         return [record["reason"] for record in self.records(asset)]
 
     def states(self, asset):
-        statuses = partition_statuses(self.graph(), self.project.version().manifest)
+        statuses = partition_statuses(self.graph(), self.project.version())
         return {status.partition: status.state for status in statuses if status.asset == asset}
 
     def manifest(self):

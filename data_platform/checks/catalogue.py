@@ -43,6 +43,12 @@ _RECORDS = (
 _SHARE_KEPT = Check(
     "share_kept", "The stage keeps at least `checks.min_kept` of what reached it.", Severity.BLOCKS_UNTIL_ACCEPTED
 )
+_LOSS = Check(
+    "loss_allowed",
+    "Of what the last version kept, the stage's rules drop at most `checks.max_loss` of the records or tokens, and "
+    "take most occurrences of at most `checks.max_term_loss` of the terms.",
+    Severity.BLOCKS_UNTIL_ACCEPTED,
+)
 
 CHECKS: dict[str, tuple[Check, ...]] = {
     "crawl_snapshot": (
@@ -52,6 +58,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "cleaned": (
         *_RECORDS,
         _SHARE_KEPT,
+        _LOSS,
         Check("input_read", "The files hold records, and each could be read.", Severity.WARNS),
     ),
     "signatures": (_SCHEMA, _COUNTS),
@@ -68,6 +75,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
         *_RECORDS,
         Check("scores_in_range", "`quality` lies between 0 and 1, and `perplexity` is at least 1."),
         _SHARE_KEPT,
+        _LOSS,
     ),
     "mixture": (
         *_RECORDS,

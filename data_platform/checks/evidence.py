@@ -15,7 +15,8 @@ class Staged:
     store: Store
     recipe: Recipe
     partition: Partition
-    inputs: list[Partition]  # the partitions whose records reached it
+    served: Partition | None = None  # the build of this partition that readers get now
+    glossary: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

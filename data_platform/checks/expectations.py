@@ -17,6 +17,11 @@ class Expect:
     at_least: float | None = None
     at_most: float | None = None
 
+    def looks_met(self) -> bool:
+        """For a preview, which publishes nothing and should not spend seconds on loading Great Expectations."""
+        figure = {"sum": sum, "min": min, "max": max}[self.of](self.values)  # type: ignore[operator]
+        return (self.at_least is None or figure >= self.at_least) and (self.at_most is None or figure <= self.at_most)
+
 
 def none_of(name: str, counts: Sequence[float]) -> Expect:
     return Expect(name, counts, at_most=0)

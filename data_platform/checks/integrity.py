@@ -11,11 +11,10 @@ import pyarrow.compute as pc
 from data_platform.checks.evidence import Evidence, Staged
 from data_platform.checks.expectations import Expect, none_of
 from data_platform.signals.verdicts import kept, tally
-from data_platform.stages.crawl_snapshot import LISTING
 from data_platform.store.ids import id_numbers
 from data_platform.store.objects import Blob, Store
-from data_platform.store.partition import Shard
-from data_platform.store.schemas import PARTS, SCHEMAS
+from data_platform.store.partition import LISTING, Shard
+from data_platform.store.schemas import PARTS, schema_of_part
 from data_platform.store.tables import open_table, read_table
 from data_platform.text.arrays import Hashes
 
@@ -26,12 +25,12 @@ _IDS_IN_MEMORY = 1 << 22
 def _shape(store: Store, part: str, blob: Blob) -> tuple[bool, int]:
     """Whether a file has its part's schema, and its rows. Objects never change, and most recur in every stage."""
     file = open_table(store, blob)
-    return file.schema_arrow.equals(SCHEMAS[part]), file.metadata.num_rows
+    return file.schema_arrow.equals(schema_of_part(part)), file.metadata.num_rows
 
 
 def schema(staged: Staged) -> Evidence:
     def wrong(shard: Shard) -> int:
-        parts = PARTS[staged.partition.asset]
+        parts = {*PARTS[staged.partition.asset], *shard.parts}
         return sum(part not in shard.parts or not _shape(staged.store, part, shard.parts[part])[0] for part in parts)
 
     return Evidence([none_of("files missing or of another schema", list(map(wrong, staged.partition.shards)))])
@@ -40,7 +39,7 @@ def schema(staged: Staged) -> Evidence:
 def counts_add_up(staged: Staged) -> Evidence:
     store, shards = staged.store, staged.partition.shards
     tallies = [tally(read_table(store, shard.parts["verdicts"])) for shard in shards]
-    records_in = sum(shard.rows for above in staged.inputs or [staged.partition] for shard in above.shards)
+    records_in = sum(staged.partition.tally_in.values() or (shard.rows for shard in shards))
     misaligned = [sum(_shape(store, *part)[1] != shard.rows for part in shard.parts.items()) for shard in shards]
     return Evidence(
         [

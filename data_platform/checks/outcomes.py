@@ -19,13 +19,13 @@ def _first_detail(staged: Staged, fault: str) -> str:
 
 
 def _describe(staged: Staged, reason: str) -> str:
-    rules = [rule for rule in staged.partition.rules if rule.name == reason]
+    rules = [rule for rule in staged.partition.rules if rule.name == reason and not rule.shadow]
     return "; ".join(map(str, rules)) or _first_detail(staged, reason)
 
 
 def share_kept(staged: Staged) -> Evidence:
     after, least = staged.partition.tally, staged.recipe.checks.min_kept
-    dropped = staged.partition.dropped_since(staged.inputs)
+    dropped = staged.partition.dropped_here
     del dropped["revisit"]  # a revisit record is the crawler's own note of a duplicate
     reached = after[KEPT] + dropped.total()
     explanation = f"Kept {after[KEPT]:,} of {reached:,} records, under the {least:.0%} that `checks.min_kept` asks for."
@@ -55,7 +55,7 @@ def models_trained(staged: Staged) -> Evidence:
     if not languages:
         return Evidence(
             [Expect("languages with a model", [0], at_least=int(staged.recipe.has_reference))],
-            "No language has about 20 records both in the reference sources and in the others, so the scores are null.",
+            "No language has a dozen records both in the reference sources and in the others, so the scores are null.",
         )
     aucs = {language: figures["auc"] for language, figures in languages.items()}
     return Evidence(

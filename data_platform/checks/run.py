@@ -2,7 +2,7 @@
 
 from itertools import islice
 
-from data_platform.checks import integrity, outcomes
+from data_platform.checks import integrity, loss, outcomes
 from data_platform.checks.catalogue import CHECKS, Check, CheckResult, Severity
 from data_platform.checks.evidence import Evidence, Gather, Staged
 from data_platform.checks.expectations import Expect, validate
@@ -18,6 +18,7 @@ _GATHERERS: dict[str, Gather] = {
         integrity.scores_in_range,
         integrity.text_not_empty,
         integrity.unique_ids,
+        loss.loss_allowed,
         outcomes.files_not_empty,
         outcomes.has_tokens,
         outcomes.input_read,

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import itemgetter
 
 import numpy as np
@@ -19,6 +19,7 @@ from data_platform.clean.screen import (
     screen,
 )
 from data_platform.text.arrays import SmallIntegers
+from data_platform.text.utf8 import buffers
 
 # In this order, because ftfy would take parts of GBK read as Latin-1 for UTF-8, and because a text misread as GBK may
 # have been misread again afterwards.
@@ -30,7 +31,9 @@ MISREADINGS = (
 # U+FFFD, the same read as GBK or Latin-1, and the fillers of uninitialised memory read as GBK.
 DEBRIS_RUN = re.compile("\ufffd+|(?:锟斤拷)+锟?|(?:ï¿½)+|烫{3,}|屯{3,}")
 LINE_ENDS = ("\r\n", "\r", "\x0b", "\x0c", "\x85")
-CONTROL = re.compile(f"[{CONTROLS}]")
+# A terminal's colour code goes whole, or its `[32m` would stay behind as text.
+CONTROL = re.compile(rf"\x1b\[[0-9;]{{0,32}}[mK]|[{CONTROLS}]")
+LONG = 1 << 20  # characters
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,38 @@ class Repaired:
 
 def repair(texts: list[str]) -> Repaired:
     """Repairs a batch. Each row's result depends on that row alone."""
+    if all(len(text) <= LONG for text in texts):
+        return _repair_rows(texts)
+    runs = [(long, list(run)) for long, run in groupby(texts, lambda text: len(text) > LONG)]
+    parts = [part for long, run in runs for part in (map(_repair_long, run) if long else [_repair_rows(run)])]
+    return _concatenated(parts)
+
+
+def _concatenated(parts: list[Repaired]) -> Repaired:
+    return Repaired(
+        pa.concat_arrays([part.texts for part in parts]),
+        np.concatenate([part.controls_removed for part in parts]),
+        np.concatenate([part.garbled_characters for part in parts]),
+    )
+
+
+def _repair_long(text: str) -> Repaired:
+    """A stretch of whole lines at a time, since repair makes several copies of what it works on."""
+    cuts = [0]
+    while cuts[-1] < len(text):
+        cuts.append(text.find("\n", cuts[-1] + LONG) + 1 or len(text))
+    whole = _concatenated([_repair_rows([text[start:end]]) for start, end in pairwise(cuts)])
+    ends = pa.py_buffer(np.array([0, buffers(whole.texts)[1][-1]], np.int64))
+    joined = pa.Array.from_buffers(pa.large_string(), 1, [None, ends, whole.texts.buffers()[2]])
+    counts = (count.sum(keepdims=True, dtype=np.int32) for count in (whole.controls_removed, whole.garbled_characters))
+    return Repaired(joined, *counts)
+
+
+def _repair_rows(texts: list[str]) -> Repaired:
     try:
         column = pa.array(texts, pa.large_string())
     except UnicodeEncodeError:
-        return repair([text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in texts])
+        return _repair_rows([text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for text in texts])
     has_control, suspects = screen(column)
     controls, garbled = np.zeros(len(texts), np.int32), np.zeros(len(texts), np.int32)
     result = list(texts)

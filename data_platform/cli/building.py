@@ -1,12 +1,15 @@
 """The commands that make and build a project."""
 
 import shlex
+import shutil
 import socket
+import sys
 from argparse import Namespace
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from data_platform.audit.history import check_name_is_free, name_version
 from data_platform.cli.output import print_json
 from data_platform.cli.terminal import Terminal
 from data_platform.errors import UsageError
@@ -24,16 +27,19 @@ def init(arguments: Namespace) -> None:
     print(f"Made a project in {project.root}. Name your files in its recipe.yaml, then `data-platform run` there.")
 
 
-def _build(project: Project, as_json: bool = False, **options: Any) -> None:
+def _build(project: Project, as_json: bool = False, name: str | None = None, **options: Any) -> None:
     Graph(project, project.recipe())  # a wrong recipe is refused before Dagster starts
-    before = project.version().id
+    if name:
+        check_name_is_free(project, name)
     with Terminal() as terminal:
         built = orchestrator().run(project, terminal, **options)
     version = project.version().id
+    if name:
+        name_version(project, project.version(), name)
     if as_json:
         print_json({"version": version, "built": built})
-    elif version == before and not built:
-        print(f"Nothing to do: version {version} is up to date.")
+    elif not built:
+        print(f"Nothing to build: version {version} is up to date.")
     else:
         print(f"Built {len(built)} partition{'s' * (len(built) != 1)}, and published version {version}.")
 
@@ -41,15 +47,16 @@ def _build(project: Project, as_json: bool = False, **options: Any) -> None:
 def run(arguments: Namespace) -> None:
     assets_named(arguments.asset)
     options = {"asset": arguments.asset, "workers": arguments.workers, "accept": arguments.accept}
-    _build(Project(arguments.project), arguments.json, **options)
+    _build(Project(arguments.project), arguments.json, arguments.name, **options)
 
 
 def demo(arguments: Namespace) -> None:
     folder = arguments.folder or (Path("demo") if arguments.project == Path() else arguments.project)
     _build(create_demo(folder))
     print("\nNext:")
+    program = "data-platform" if shutil.which("data-platform") else shlex.quote(sys.argv[0])
     for command in ("ui", "status", "export mixture -o mixture.jsonl"):
-        print(f"  data-platform {command} --project {shlex.quote(str(folder))}")
+        print(f"  {program} {command} --project {shlex.quote(str(folder))}")
 
 
 def ui(arguments: Namespace) -> None:

@@ -1,6 +1,7 @@
 """Parses the command line, runs a command, and turns its errors into a message and an exit status."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -56,6 +57,8 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--workers", type=_positive, metavar="N", help="worker processes (default: one for each core)")
     run.add_argument("--accept", action="store_true", help="publish even if the rules removed too much")
 
+    run.add_argument("--name", help="give the resulting version this name")
+
     ui = command("ui", "building", "start the Dagster UI and daemon")
     ui.add_argument("--port", type=_positive, default=3000, help="on 127.0.0.1 (default: 3000)")
 
@@ -67,11 +70,44 @@ def build_parser() -> argparse.ArgumentParser:
         "-o", "--output", type=Path, required=True, metavar="FILE", help=".jsonl, .jsonl.gz, .jsonl.zst or .parquet"
     )
     export.add_argument("--all", action="store_true", help="dropped records too, each with its reason")
+
+    plan = command("plan", "auditing", "preview what `run` would change, writing nothing", reports=True)
+    plan.add_argument("--exact", action="store_true", help="compute all that is new, in place of a sample")
+
+    why = command("why", "auditing", "tell one record's story", reports=True)
+    why.add_argument("record", metavar="ID|URL|TEXT")
+    why.add_argument("--limit", type=_positive, default=5, metavar="N", help="matches to tell (default: 5)")
+
+    query = command("query", "reading", "run DuckDB SQL, with a table for each asset", reports=True)
+    query.add_argument("sql", metavar="SQL")
+
+    report = command("report", "auditing", "write a self-contained HTML report", reports=True)
+    report.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: report.html in the project")
+    for own in export, why, query, report:
+        own.add_argument("--version", help="a version's id or name (default: the current one)")
+
+    versions = command("versions", "versioning", "list the versions, newest first, or show or name one", reports=True)
+    versions.add_argument("version", nargs="?", metavar="VERSION", help="show what this one was built from")
+    versions.add_argument("--name", help="give VERSION, or the current one, this name")
+
+    diff = command("diff", "auditing", "compare the recipes and records of two versions", reports=True)
+    diff.add_argument("old", metavar="A")
+    diff.add_argument("new", nargs="?", metavar="B", help="default: the current version")
+
+    rollback = command("rollback", "versioning", "restore a version's data and recipe, as a new version", reports=True)
+    rollback.add_argument("version", metavar="VERSION")
+
+    collect = command("gc", "versioning", "free what no kept version needs", reports=True)
+    collect.add_argument(
+        "--keep", type=_positive, metavar="N", help="the newest N and the named versions (default: all)"
+    )
+    collect.add_argument("--dry-run", action="store_true", help="only say what would be freed")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    gc.set_threshold(50_000, 20, 20)  # at the default, collections during imports cost a tenth of a short run
     try:
         getattr(import_module(f"{__package__}.{arguments.module}"), arguments.command)(arguments)
     except BrokenPipeError:  # as in `status | head`

@@ -1,25 +1,56 @@
 """The commands that only read a project."""
 
 import contextlib
-import sys
 from argparse import Namespace
+from collections import Counter
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from data_platform.cli.output import print_json, print_table
-from data_platform.display import describe_reasons
-from data_platform.errors import UsageError
+from data_platform.audit.history import find_version
+from data_platform.cli.output import note, print_json, print_json_rows, print_table
+from data_platform.display import describe_reasons, excerpt
+from data_platform.errors import InputMissingError, UsageError
 from data_platform.graph import Graph
 from data_platform.project import Project
-from data_platform.sources.discover import PathError, discover
+from data_platform.sources.discover import PathError, discover, is_output
 from data_platform.status import MEANINGS, partition_statuses
+from data_platform.store.files import write_whole
+from data_platform.store.version import RECIPE_PATH, Version
+
+_MOST_HASHED = 256 << 20
+_ROWS_SHOWN = 200
+
+
+def _graph_if_inputs(project: Project) -> Graph | None:
+    try:
+        return Graph(project, project.recipe())
+    except InputMissingError as error:
+        if project.version().id is None:
+            raise
+        note(str(error))
+        return None
+
+
+def print_mixture(mixture: dict[str, Any]) -> None:
+    rows = (
+        (
+            name,
+            f"{row['asked_share']:.1%}",
+            f"{row['achieved_share']:.1%}",
+            row["achieved_tokens"],
+            row["shortfall_tokens"],
+        )
+        for name, row in mixture["categories"].items()
+    )
+    print_table(("category", "asked", "achieved", "tokens", "shortfall"), rows)
 
 
 def status(arguments: Namespace) -> None:
     project = Project(arguments.project)
     version = project.version()
-    statuses = partition_statuses(Graph(project, project.recipe()), version.manifest)
-    mixtures = version.served("mixture") if version.has("mixture") else []
-    mixture = mixtures[0].summary if mixtures else None
+    statuses = partition_statuses(_graph_if_inputs(project), version)
+    mixture = version.served("mixture")[0].summary if version.has("mixture") else None
     if arguments.json:
         return print_json({"version": version.id, "partitions": statuses, "mixture": mixture})
     print(f"Version {version.id}\n" if version.id else "Nothing has been published yet.\n")
@@ -29,32 +60,41 @@ def status(arguments: Namespace) -> None:
     )
     if mixture:
         print()
-        print_table(
-            ("category", "asked", "achieved", "tokens", "shortfall"),
-            (
-                (
-                    name,
-                    f"{row['asked_share']:.1%}",
-                    f"{row['achieved_share']:.1%}",
-                    row["achieved_tokens"],
-                    row["shortfall_tokens"],
-                )
-                for name, row in mixture["categories"].items()
-            ),
-        )
+        print_mixture(mixture)
     if meanings := [f"{state}: {MEANINGS[state]}" for state in MEANINGS if any(s.state == state for s in statuses)]:
         print("", *meanings, sep="\n")
     return None
 
 
-def refuse_to_overwrite_input(project: Project, target: Path) -> None:
-    if not target.exists():
+def check_target(project: Project, target: Path) -> None:
+    """A file that we write must neither replace an input nor become one, nor lie where a version would."""
+    target = target.absolute()
+    if is_output(project.root, target) or target.resolve() == project.root / RECIPE_PATH:
+        raise UsageError(f"{target} belongs to the project's versions. Write somewhere else.")
+    try:
+        sources = project.recipe().settings.sources
+    except UsageError:  # a half-edited recipe must not stand between users and their data
         return
-    for name, source in project.recipe().settings.sources.items():
-        with contextlib.suppress(PathError):
-            snapshots = discover(project.root, source.path).values()
-            if any(target.samefile(file.location) for files in snapshots for file in files):
-                raise UsageError(f"{target} is an input of the source `{name}`. Write to another file.")
+    is_new = not target.exists()
+    try:
+        if is_new:
+            write_whole(target, b"")
+        for name, source in sources.items():
+            with contextlib.suppress(PathError):
+                snapshots = discover(project.root, source.path).values()
+                if any(target.samefile(file.location) for files in snapshots for file in files):
+                    raise UsageError(f"{target} is an input of the source `{name}`, or would be. Write somewhere else.")
+    finally:
+        if is_new:
+            target.unlink(missing_ok=True)
+
+
+def _note_if_behind(project: Project, version: Version, asset: str) -> None:
+    with contextlib.suppress(UsageError):
+        statuses = partition_statuses(Graph(project, project.recipe(), _MOST_HASHED), version)
+        if behind := Counter(s.state for s in statuses if s.asset == asset and s.state != "fresh"):
+            states = ", ".join(f"{count} {state}" for state, count in behind.items())
+            note(f"`{asset}` is behind the recipe or its input (partitions: {states}). `run` brings it up to date.")
 
 
 def export(arguments: Namespace) -> None:
@@ -62,8 +102,27 @@ def export(arguments: Namespace) -> None:
     from data_platform.reading.reader import Reader
 
     project = Project(arguments.project)
-    version = project.version()
+    version = find_version(project, arguments.version)
     records = Reader(version).read(arguments.asset, include_dropped=arguments.all)
-    refuse_to_overwrite_input(project, arguments.output)
+    check_target(project, arguments.output)
     write(records, arguments.output)
-    print(f"Wrote {len(records):,} records of version {version.id} to {arguments.output}.", file=sys.stderr)
+    note(f"Wrote {len(records):,} records of version {version.id} to {arguments.output}.")
+    if arguments.version is None:
+        _note_if_behind(project, version, arguments.asset)
+
+
+def query(arguments: Namespace) -> None:
+    from data_platform.audit.query import query as execute
+
+    with execute(find_version(Project(arguments.project), arguments.version), arguments.sql) as result:
+        if arguments.json:
+            return print_json_rows(row for batch in result for row in batch.to_pylist())
+        rows = (row for batch in result for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        shown = list(islice(rows, _ROWS_SHOWN + 1))
+        cells = (
+            [excerpt(value, 80) if isinstance(value, str) else value for value in row] for row in shown[:_ROWS_SHOWN]
+        )
+        print_table(result.schema.names, cells, clip=False)
+        if len(shown) > _ROWS_SHOWN:
+            note(f"These are the first {_ROWS_SHOWN} rows. `--json` gives them all, and whole.")
+    return None

@@ -1,30 +1,35 @@
 """Shows a run on standard error: a live bar on a terminal, and a line now and then in a log."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Self
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-from rich.table import Column
+from rich.text import Text
 
-from data_platform.display import describe_tally, inert
+from data_platform.display import describe_partition, describe_tally, inert
 from data_platform.graph import Node
+from data_platform.store.partition import Partition
 
 _SECONDS_BETWEEN_LINES = 10
+
+
+class _Bars(Progress):
+    def get_renderables(self) -> Iterable[RenderableType]:
+        yield from super().get_renderables()
+        yield from (Text(task.fields["counts"], "dim") for task in self.tasks)
 
 
 class Terminal:
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False)
-        self._bars = Progress(
+        self._bars = _Bars(
             TextColumn("{task.description}", markup=False),
-            BarColumn(bar_width=16),
+            BarColumn(bar_width=24),
             MofNCompleteColumn(),
             TimeElapsedColumn(),
-            TextColumn("{task.fields[counts]}", markup=False, table_column=Column(ratio=1)),
             console=self._console,
-            expand=True,
             transient=True,
             refresh_per_second=4,
             redirect_stdout=False,
@@ -51,12 +56,12 @@ class Terminal:
         self._print(f"Warning: {message}", "yellow")
 
     def progress(self, node: Node, done: int, expected: int, tally: Mapping[str, int]) -> None:
-        counts = describe_tally(tally)
+        counts = describe_tally(tally) if tally else ""
         self._bars.update(self._bar, description=str(node), completed=done, total=expected, counts=counts)
         if self._bars.disable and time.monotonic() - self._last_line >= _SECONDS_BETWEEN_LINES:
             self._print(f"{node}: {done} of about {expected} shards; {counts}")
 
-    def finished(self, node: Node, summary: str) -> None:
-        self._print(f"{node}: {summary}")
+    def finished(self, partition: Partition) -> None:
+        self._print(f"{partition.name}: {describe_partition(partition)}")
         self._bars.remove_task(self._bar)
         self._bar = self._bars.add_task("", total=None, counts="")

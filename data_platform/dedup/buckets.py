@@ -7,11 +7,11 @@ digest. A *link* says that a record is in a bucket that has other members; most 
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from data_platform.engine.spill import DiskArray, HashSpill, Spill
-from data_platform.signals.verdicts import kept
 from data_platform.store.ids import id_numbers
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
@@ -43,12 +43,23 @@ def band_width(threshold: float) -> int:
 
 @dataclass(frozen=True)
 class Index:
-    """`links` has a bin for each shard. In `members`, a bucket is a count followed by room for its kept records."""
+    """A folder with every record's `RECORD`, and each shard's links in order of record."""
 
+    folder: Path
     starts: Integers  # the number of each shard's first record, and then the total
-    records: DiskArray
-    links: Spill
-    members: DiskArray
+    member_slots: int  # a bucket takes one for its count, then room for its kept records
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        sizes = np.load(folder / "sizes.npy")
+        return cls(folder, sizes[:-1], int(sizes[-1]))
+
+    def records(self) -> Table:
+        """Dropping the array gives its pages back, so hold it only for a batch."""
+        return np.asarray(np.memmap(self.folder / "records", RECORD, "r"))
+
+    def links(self, shard: int) -> Table:
+        return np.fromfile(self.folder / f"links-{shard}", LINK)
 
     def shard_of(self, records: Integers) -> Integers:
         return np.searchsorted(self.starts, records, side="right") - 1
@@ -100,19 +111,23 @@ def _read_records(store: Store, shard: Shard) -> Table:
     return records
 
 
-def build_index(store: Store, shards: list[Shard], threshold: float, folder: Path) -> Index:
-    """Indexes the records that the shards' verdicts keep."""
-    width = band_width(threshold)
+def write_index(store: Store, shards: list[Shard], width: int, scratch: Path) -> None:
+    """Indexes every record that has text, whatever its verdict, into the folder `scratch / "index"`."""
+    (folder := scratch / "index").mkdir()
     starts = np.cumsum([0, *(shard.rows for shard in shards)])
-    entries = HashSpill(folder / "entries", _ENTRY, int(starts[-1]) * (SKETCH_VALUES // width + 1))
+    entries = HashSpill(scratch / "entries", _ENTRY, int(starts[-1]) * (SKETCH_VALUES // width + 1))
     records = DiskArray(folder / "records", RECORD, 0)
     for shard, first in zip(shards, starts.tolist(), strict=False):
         own = _read_records(store, shard)
         records.write(first, own)
-        entries.add_keyed(_entries(own, np.flatnonzero(kept(read_table(store, shard.parts["verdicts"]))), first, width))
+        visible = read_table(store, shard.parts["heuristics"], ["visible_characters"])[0].to_numpy()
+        entries.add_keyed(_entries(own, np.flatnonzero(visible), first, width))
 
-    links, size = Spill(folder / "links", LINK, len(shards)), 0
+    links, size = Spill(scratch / "links", LINK, len(shards)), 0
     for group in entries.grouped():
         found, size = _link(group, size)
         links.add(found, np.searchsorted(starts, found["record"], side="right") - 1)
-    return Index(starts, records, links, DiskArray(folder / "members", np.dtype(np.int64), size))
+    for number in range(len(shards)):
+        own = links.take(number)
+        own.take(np.argsort(own["record"], kind="stable")).tofile(folder / f"links-{number}")
+    np.save(folder / "sizes.npy", np.append(starts, size))

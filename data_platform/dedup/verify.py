@@ -9,7 +9,6 @@ from data_platform.dedup.buckets import Index
 from data_platform.dedup.matching import SPAN, Known, Shingles
 from data_platform.engine.local import LocalEngine
 from data_platform.engine.spill import DiskArray
-from data_platform.store.files import replacing
 from data_platform.store.fingerprint import step_key
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
@@ -20,8 +19,8 @@ from data_platform.text.sketch import sorted_shingles
 VERIFIED = np.dtype([("key", np.uint64), ("similarity", np.float64)])
 
 
-def _cache(store: Store, shard: Shard) -> Path:
-    return store.cache_file(step_key("duplicates", shard.parts["signatures"].md5))
+def _cache_key(shard: Shard) -> str:
+    return step_key("duplicates", shard.parts["signatures"].md5)
 
 
 def _known(verified: Table) -> Known:
@@ -31,16 +30,14 @@ def _known(verified: Table) -> Known:
 
 def recall_verified(store: Store, shard: Shard) -> Known:
     """Pairs verified for this shard's records. Their keys come from the two texts, so they hold under any recipe."""
-    cache = _cache(store, shard)
-    return _known(np.fromfile(cache, VERIFIED) if cache.exists() else np.empty(0, VERIFIED))
+    return _known(store.read_cache(_cache_key(shard), VERIFIED))
 
 
 def remember_verified(store: Store, shard: Shard, known: Known, pairs: Table) -> None:
     verified = np.empty(len(known.keys) + len(pairs), VERIFIED)
     verified["key"] = np.concatenate([known.keys, pairs["key"]])
     verified["similarity"] = np.concatenate([known.similarities, pairs["similarity"]])
-    with replacing(_cache(store, shard)) as draft:
-        verified.tofile(draft)
+    store.write_cache(_cache_key(shard), verified)
 
 
 def _shingles(store: Store, task: tuple[Shard, Integers]) -> tuple[Hashes, Integers]:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from data_platform.engine.spill import DiskArray, HashSpill
+from data_platform.signals.shards import tokens_of
 from data_platform.signals.verdicts import kept
 from data_platform.store.ids import id_numbers
 from data_platform.store.objects import Store
@@ -19,10 +20,6 @@ _CANDIDATE = np.dtype(
     [("key", np.uint64), ("order", np.uint64), ("record", np.int64), ("tokens", np.int32), ("category", np.int32)]
 )
 _DRAWN = np.dtype([("key", np.uint64), ("record", np.int64)])
-
-
-def tokens_of(store: Store, shard: Shard) -> Integers:
-    return np.asarray(read_table(store, shard.parts["heuristics"], ["words"])["words"].to_numpy(), np.int64)
 
 
 @kernel

@@ -22,7 +22,7 @@ def _number(value: float) -> str:
 def histogram_svg(histogram: Histogram, bounds: Sequence[float] = ()) -> str:
     """Dropped records are stacked on kept ones. Each of `bounds` is a dashed line."""
     xs = np.linspace(_LEFT, _RIGHT, len(histogram.edges))
-    tallest = int((histogram.kept + histogram.dropped).max())
+    tallest = int(np.add(histogram.kept, histogram.dropped).max())
     shapes = [
         _label(_LEFT, 16, histogram.signal, "start"),
         _label(_RIGHT - 80, 16, "■ kept", "end", _KEPT),

@@ -1,6 +1,7 @@
 """What is worth seeing of a partition at a glance: its funnel, a histogram and a few records."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from data_platform.reading.records import read_records
+from data_platform.reading.records import read_records, shortened
 from data_platform.signals.rules import KEPT
 from data_platform.signals.verdicts import kept
 from data_platform.store.objects import Store
@@ -32,22 +33,27 @@ _PLOTTED = {
 @dataclass(frozen=True)
 class Histogram:
     signal: str
-    edges: NDArray[np.float64]
-    kept: NDArray[np.int64]
-    dropped: NDArray[np.int64]
+    edges: list[float]
+    kept: list[int]
+    dropped: list[int]
 
 
-def histogram(signal: str, values: NDArray[Any], is_kept: NDArray[np.bool_], logarithmic: bool) -> Histogram | None:
+def histogram(
+    signal: str, values: NDArray[Any], is_kept: NDArray[np.bool_], logarithmic: bool, bounds: Sequence[float] = ()
+) -> Histogram | None:
+    """The axis spans the bounds and all but the outermost values, which go into the end bars."""
     known = ~np.isnan(values)
     if not known.any():
         return None
     values, is_kept = values[known], is_kept[known]
-    if logarithmic:
-        values = np.maximum(values, 1)
-        edges = np.geomspace(values.min(), max(values.max(), 2 * values.min()), _BINS + 1)
-    else:
-        edges = np.histogram_bin_edges(values, _BINS, (min(values.min(), values.max() - 0.2), values.max()))
-    return Histogram(signal, edges, np.histogram(values[is_kept], edges)[0], np.histogram(values[~is_kept], edges)[0])
+    scaled = np.log1p(values) if logarithmic else values
+    marks = np.log1p(np.maximum(bounds, 0)) if logarithmic else np.array(bounds)
+    span = np.concatenate([np.quantile(scaled, [0.001, 0.999]), marks])
+    margin = np.ptp(span) / _BINS or 0.1
+    low, high = max(span.min() - margin, min(scaled.min(), *marks, span.min())), span.max() + margin
+    edges = np.linspace(low, high, _BINS + 1)
+    counts = (np.histogram(np.clip(scaled[rows], low, high), edges)[0].tolist() for rows in (is_kept, ~is_kept))
+    return Histogram(signal, (np.expm1(edges) if logarithmic else edges).tolist(), *counts)
 
 
 def partition_histogram(store: Store, partition: Partition) -> Histogram | None:
@@ -75,14 +81,15 @@ def sample_records(
         shard = shards[number]
         reasons = read_table(store, shard.parts["verdicts"])["reason"].fill_null(KEPT)
         rows = pc.indices_nonzero(pc.equal(reasons, verdict)).to_numpy().astype(np.int64)
-        tables += read_records(store, shard, rows[wanted[numbers == number] - (ends[number] - len(rows))], columns)
+        chosen = rows[wanted[numbers == number] - (ends[number] - len(rows))]
+        tables += map(shortened, read_records(store, shard, chosen, columns))
     return list(pa.concat_tables(tables).to_pylist())
 
 
 def samples(store: Store, partition: Partition, dropped: Counter[str]) -> tuple[list[dict[str, Any]], ...]:
     """A few kept records, and one for each of the commonest reasons."""
     columns = ["id", "url", "file", "text", "language", "reason", "duplicate_of", "similarity"]
-    signal_of = {rule.name: rule.signal for rule in partition.rules}
+    signal_of = {rule.name: rule.signal for rule in partition.rules if not rule.shadow}
     removed = []
     for reason, _ in dropped.most_common(_REASONS_SAMPLED):
         signal = signal_of.get(reason)

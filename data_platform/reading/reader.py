@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
 from data_platform.errors import PlatformError, UsageError
-from data_platform.graph import ASSETS, RECORD_ASSETS
+from data_platform.graph import RECORD_ASSETS
 from data_platform.reading.records import columns_of, kept_rows, read_records, schema_of
 from data_platform.reading.shuffled import read_shuffled
 from data_platform.recipe.names import unknown
 from data_platform.store.objects import Store
-from data_platform.store.partition import Partition
+from data_platform.store.partition import ASSETS, Partition
 from data_platform.store.version import Version
 
 if TYPE_CHECKING:
@@ -48,6 +48,12 @@ class Records:
                 rows = np.arange(shard.rows) if self._include_dropped else kept_rows(self._store, shard)
                 yield from read_records(self._store, shard, rows, self.schema.names)
 
+    def select(self, columns: Sequence[str]) -> Records:
+        """The same records with only these columns. Those left out are never read."""
+        for name in set(columns) - set(self.schema.names):
+            raise UsageError(unknown("column", name, self.schema.names))
+        return replace(self, schema=schema_of(columns))
+
     def to_arrow(self) -> pa.Table:
         """All of them, in memory. `meta` is JSON text."""
         return pa.Table.from_batches(iter(self), self.schema)
@@ -78,9 +84,8 @@ class Reader:
                 f"`{asset}` holds files, not records: see data/{asset}/. Records are in: {', '.join(RECORD_ASSETS)}."
             )
             raise UsageError(holds_files if asset in ASSETS else unknown("asset", asset, RECORD_ASSETS))
-        known = columns_of(asset)
-        for name in set(columns or ()) - set(known):
-            raise UsageError(unknown("column", name, known))
+        self._version.require_objects()
         if not (partitions := self._version.served(asset)):
             raise PlatformError(f"`{asset}` has not been built. Build it with `data-platform run {asset}`.")
-        return Records(self._version.store, partitions, include_dropped, schema_of(columns or known))
+        known = columns_of(asset, (shard for partition in partitions for shard in partition.shards))
+        return Records(self._version.store, partitions, include_dropped, schema_of(known)).select(columns or known)

@@ -1,6 +1,6 @@
 """Joins a shard's row-aligned parts into the records that users see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,23 +10,30 @@ from data_platform.signals.catalogue import GROUPS
 from data_platform.signals.verdicts import kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
-from data_platform.store.schemas import SCHEMAS
+from data_platform.store.schemas import OWN_SIGNAL, part_of, schema_of_part
 from data_platform.store.tables import read_rows, read_table
 from data_platform.text.arrays import Integers
 
-_PART_OF = {name: part for part, schema in SCHEMAS.items() for name in schema.names}
 _DERIVED = {"source": pa.string(), "snapshot": pa.string(), "kept": pa.bool_()}
-_LEADING = "id source snapshot url text language meta kept reason duplicate_of similarity".split()
+_LEADING = "id source snapshot url text language meta kept reason duplicate_of similarity shadow".split()
 _SIGNALS = [name for group in GROUPS for name in group.descriptions if name not in _LEADING]
 
 
-def columns_of(asset: str) -> list[str]:
-    """The same for every asset, with nulls for what comes at a later stage; the mixture adds two."""
-    return [*_LEADING, *(("category", "tokens") if asset == "mixture" else ()), *_SIGNALS, "file", "position"]
+def columns_of(asset: str, shards: Iterable[Shard]) -> list[str]:
+    """The same for every asset, with nulls for what comes at a later stage; the mixture adds three."""
+    own = sorted({p.removeprefix(OWN_SIGNAL) for shard in shards for p in shard.parts if p.startswith(OWN_SIGNAL)})
+    return [
+        *_LEADING,
+        *(("category", "tokens", "place") if asset == "mixture" else ()),
+        *_SIGNALS,
+        *own,
+        "file",
+        "position",
+    ]
 
 
 def schema_of(columns: Sequence[str]) -> pa.Schema:
-    return pa.schema({name: _DERIVED.get(name) or SCHEMAS[_PART_OF[name]].field(name).type for name in columns})
+    return pa.schema({name: _DERIVED.get(name) or schema_of_part(part_of(name)).field(name).type for name in columns})
 
 
 def kept_rows(store: Store, shard: Shard) -> Integers:
@@ -37,7 +44,7 @@ def read_records(store: Store, shard: Shard, rows: Integers, columns: Sequence[s
     """The given rows, which must ascend, a batch at a time."""
     schema = schema_of(columns)
     stored = {*columns, "reason", "detail"} - _DERIVED.keys()
-    by_part = {part: [name for name in SCHEMAS[part].names if name in stored] for part in shard.parts}
+    by_part = {part: [name for name in sorted(stored) if part_of(name) == part] for part in shard.parts}
     beside = [
         read_table(store, shard.parts[part], names) for part, names in by_part.items() if names and part != "text"
     ]
@@ -54,3 +61,9 @@ def read_records(store: Store, shard: Shard, rows: Integers, columns: Sequence[s
             "reason": pc.coalesce(pc.binary_join_element_wise(found["reason"], found["detail"], ": "), found["reason"]),
         }
         yield pa.table([found.get(field.name, pa.nulls(len(batch), field.type)) for field in schema], schema=schema)
+
+
+def shortened(records: pa.Table) -> pa.Table:
+    """With only the start of each text, for showing: a whole one may be megabytes long."""
+    start = pc.utf8_slice_codeunits(records["text"], 0, 2000)
+    return records.set_column(records.schema.get_field_index("text"), "text", start)

@@ -18,11 +18,11 @@ _BYTES_PER_TOKEN, _BYTES_PER_RECORD = 6, 600
 _LZ4 = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 
 
-def _in_order(tables: list[pa.Table]) -> Iterator[pa.Table]:
+def _in_order(tables: list[pa.Table], columns: Sequence[str]) -> Iterator[pa.Table]:
     table = pa.concat_tables(tables).combine_chunks()
     order, rows = np.argsort(table["place"].to_numpy()), max(len(table) * _BATCH_BYTES // table.nbytes, 1)
     for start in range(0, len(table), rows):
-        yield table.drop_columns("place").take(order[start : start + rows])
+        yield table.select(columns).take(order[start : start + rows])
 
 
 def _spill(tables: list[pa.Table], rows_in_a_run: int, folder: Path) -> None:
@@ -51,7 +51,7 @@ def read_shuffled(store: Store, mixture: Partition, columns: Sequence[str]) -> I
     batches = (
         batch
         for shard in mixture.shards
-        for batch in read_records(store, shard, kept_rows(store, shard), [*columns, "place"])
+        for batch in read_records(store, shard, kept_rows(store, shard), [*dict.fromkeys([*columns, "place"])])
     )
     size = mixture.summary["tokens"] * _BYTES_PER_TOKEN + records * _BYTES_PER_RECORD
     rows_in_a_run = max(records * RUN_BYTES // size, 1)
@@ -64,10 +64,10 @@ def read_shuffled(store: Store, mixture: Partition, columns: Sequence[str]) -> I
                 _spill(held, rows_in_a_run, folder)
                 held, held_bytes = [], 0
         if not any(folder.iterdir()):
-            yield from _in_order(held)
+            yield from _in_order(held, columns)
             return
         if held:
             _spill(held, rows_in_a_run, folder)
             held.clear()
         for number in range(-(-records // rows_in_a_run)):
-            yield from _in_order(_read_run(folder / str(number)))
+            yield from _in_order(_read_run(folder / str(number)), columns)

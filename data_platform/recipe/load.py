@@ -50,7 +50,7 @@ def _parse_yaml(content: bytes) -> Any:
         line = error.problem_mark.line
         written = content.splitlines()[line : line + 1] or [b""]
         hint = " Put quotes around a path that starts with `{` or `*`, or that has `{` inside `{...}`."
-        wants_quotes = b"{snapshot}" in written[0] or b": *" in written[0]
+        wants_quotes = (b"{snapshot}" in written[0] or b": *" in written[0]) and b"\t" not in written[0]
         raise UsageError(f"{RECIPE_PATH}, line {line + 1}: {error.problem}.{hint * wants_quotes}") from None
     except YAMLError:
         raise UsageError(f"{RECIPE_PATH} is not UTF-8 text. Save it as UTF-8.") from None
@@ -89,7 +89,11 @@ def _broken_references(recipe: Recipe) -> Iterator[Mistake]:
         else:
             for source in set(rule.sources or ()) - recipe.sources.keys():
                 yield ("rules", name, "sources"), unknown("source", source, recipe.sources)
-            if STAGE_OF_SIGNAL[rule.signal] == "quality_scored" and not recipe.has_reference:
+            if rule.signal == "language":
+                yield ("rules", name, "signal"), "`language` is not a number; choose languages with `languages`"
+            elif rule.signal not in STAGE_OF_SIGNAL and rule.signal not in recipe.signals:
+                yield ("rules", name, "signal"), unknown("signal", rule.signal, [*STAGE_OF_SIGNAL, *recipe.signals])
+            elif STAGE_OF_SIGNAL.get(rule.signal) == "quality_scored" and not recipe.has_reference:
                 yield ("rules", name, "signal"), f"`{rule.signal}` needs a source with `reference: true`"
     weights = recipe.mixture.weights
     categories = set(map(recipe.category_of, recipe.sources))

@@ -1,6 +1,7 @@
 """Works out which rules apply to a source: the built-in ones, as the recipe replaces, removes and adds to them."""
 
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from data_platform.recipe.profiles import ALWAYS, LANGUAGE_RULE, PROFILES
 from data_platform.recipe.settings import ANY, Recipe, RuleSetting
@@ -20,23 +21,31 @@ def _built_in(recipe: Recipe, source_name: str) -> list[Rule]:
     return rules + [rule for rule in PROFILES[source.profile] if judged or STAGE_OF_SIGNAL[rule.signal] == "cleaned"]
 
 
-def _with_setting(name: str, setting: RuleSetting, built_in: Rule | None) -> list[Rule]:
-    """A rule that names its languages replaces the built-in one for those alone."""
-    bound = Bound(setting.min, setting.max)
-    if setting.languages is None or ANY in setting.languages:
-        return [Rule(name, setting.signal, {ANY_LANGUAGE: bound})]
-    own = Rule(name, setting.signal, dict.fromkeys(setting.languages, bound))
-    if built_in is None:
+def _with_setting(name: str, setting: RuleSetting, built_in: list[Rule]) -> list[Rule]:
+    """A rule that names its languages replaces the built-in one for those alone, and a shadow rule for none."""
+    languages = (ANY_LANGUAGE,) if setting.languages is None or ANY in setting.languages else setting.languages
+    own = Rule(name, setting.signal, dict.fromkeys(languages, Bound(setting.min, setting.max)), shadow=setting.shadow)
+    if setting.shadow:
+        return [*built_in, own]
+    if ANY_LANGUAGE in languages:
         return [own]
-    return [own, replace(built_in, bounds=built_in.bounds | dict.fromkeys(setting.languages, Bound()))]
+    return [own, *(replace(rule, bounds=rule.bounds | dict.fromkeys(languages, Bound())) for rule in built_in)]
 
 
-def rules_for(recipe: Recipe, source: str, stage: str) -> list[Rule]:
-    """The rules that run on this source at this stage, in order."""
+def names_snapshot(pattern: str, source: str, snapshot: str) -> bool:
+    return fnmatchcase(f"{source}/{snapshot}" if "/" in pattern else snapshot, pattern)
+
+
+def rules_for(recipe: Recipe, source: str, snapshot: str, stage: str) -> list[Rule]:
+    """The rules that run on this partition at this stage, in order. Those on the user's own signals come last."""
     by_name = {rule.name: [rule] for rule in _built_in(recipe, source)}
     for name, setting in recipe.rules.items():
         if setting is None:
             by_name.pop(name, None)
-        elif setting.sources is None or source in setting.sources:
-            by_name[name] = _with_setting(name, setting, by_name[name][0] if name in by_name else None)
-    return [rule for rules in by_name.values() for rule in rules if STAGE_OF_SIGNAL[rule.signal] == stage]
+        elif source in (setting.sources or [source]) and any(
+            names_snapshot(pattern, source, snapshot) for pattern in setting.snapshots or ["*"]
+        ):
+            by_name[name] = _with_setting(name, setting, by_name.get(name, []))
+    rules = [rule for rules in by_name.values() for rule in rules if recipe.stage_of(rule.signal) == stage]
+    turn = {signal: number for number, signal in enumerate(recipe.signals)}
+    return sorted(rules, key=lambda rule: turn.get(rule.signal, -1))

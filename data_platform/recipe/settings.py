@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
-from data_platform.recipe.names import check_language, check_name, check_signal
+from data_platform.recipe.names import check_language, check_name, check_signal_name
+from data_platform.signals.catalogue import STAGE_OF_SIGNAL
 
 ANY = "any"
 
@@ -66,7 +67,7 @@ class Source(Settings):
 
 
 class RuleSetting(Settings):
-    signal: Annotated[str, AfterValidator(check_signal)]
+    signal: str
     """The signal that is bounded."""
     min: Number | None = None
     """Records below this are dropped."""
@@ -76,6 +77,10 @@ class RuleSetting(Settings):
     """Apply only to records in these languages."""
     sources: Names | None = None
     """Apply only to these sources."""
+    snapshots: Names | None = None
+    """Apply only to these snapshots, each given by its name or as `SOURCE/SNAPSHOT`. `*` matches anything."""
+    shadow: bool = False
+    """Record what the rule would drop, and drop nothing."""
 
     @model_validator(mode="after")
     def _has_a_bound(self) -> Self:
@@ -84,6 +89,25 @@ class RuleSetting(Settings):
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("has `min` above `max`, and would drop every record")
         return self
+
+
+class OwnSignal(Settings):
+    function: str
+    """`FILE.py:FUNCTION` in the project. It takes a text and returns a number, or None."""
+    stage: Literal["cleaned", "quality_scored"] = "cleaned"
+    """Where it is computed, on the records that the stage's other rules kept."""
+    batch: int | None = Field(default=None, ge=1)
+    """Pass a list of up to this many texts, and expect a list back."""
+    options: dict[str, JsonValue] = {}
+    """Keyword arguments for the function."""
+    files: Names | None = None
+    """Files or folders that it reads, such as a model. A change in them computes the signal again."""
+    version: str | None = None
+    """Change this to compute the signal again, when something outside the project has changed."""
+
+
+def _function_alone(value: object) -> object:
+    return {"function": value} if isinstance(value, str) else value
 
 
 class Dedup(Settings):
@@ -110,6 +134,10 @@ class Mixture(Settings):
 class Checks(Settings):
     min_kept: Number = Field(default=0.05, ge=0, le=1)
     """A stage that keeps less than this share of a partition stops the run, until `run --accept`."""
+    max_loss: Number = Field(default=0.25, ge=0, le=1)
+    """So does one whose rules drop more than this share of the records or tokens that the last version kept."""
+    max_term_loss: Number = Field(default=0.2, ge=0, le=1)
+    """So does one that takes most occurrences of more than this share of a partition's terms, or of the glossary's."""
 
 
 class Recipe(Settings):
@@ -119,6 +147,13 @@ class Recipe(Settings):
     """The languages to keep, or `any`."""
     rules: Annotated[dict[Name, Annotated[RuleSetting | None, BeforeValidator(_off_is_none)]], Section] = {}
     """Added to the built-in rules. The same name replaces one, and `off` removes it."""
+    signals: Annotated[
+        dict[Annotated[str, AfterValidator(check_signal_name)], Annotated[OwnSignal, BeforeValidator(_function_alone)]],
+        Section,
+    ] = {}
+    """The project's own signals, by name."""
+    glossary: str | tuple[str, ...] = ()
+    """Terms to watch for loss: a list, or a text file with one on each line."""
     dedup: Annotated[Dedup, Section] = Dedup()
     quality: Annotated[Quality, Section] = Quality()
     mixture: Annotated[Mixture, Section] = Mixture()
@@ -126,6 +161,9 @@ class Recipe(Settings):
 
     def category_of(self, source: str) -> str:
         return self.sources[source].category or source
+
+    def stage_of(self, signal: str) -> str:
+        return self.signals[signal].stage if signal in self.signals else STAGE_OF_SIGNAL[signal]
 
     @property
     def has_reference(self) -> bool:
@@ -137,6 +175,7 @@ def keys_at(location: tuple[str | int, ...]) -> list[str]:
     sections: dict[Any, type[Settings]] = {
         "sources": Source,
         "rules": RuleSetting,
+        "signals": OwnSignal,
         "dedup": Dedup,
         "quality": Quality,
         "mixture": Mixture,

@@ -26,13 +26,14 @@ class Rule:
     """`bounds` maps a language to its bound, and `ANY_LANGUAGE` to the bound for the languages not named.
 
     A `fitted` rule takes the bounds that it lacks from the quality model. Several rules may share a name, when each
-    covers other languages.
+    covers other languages. A `shadow` rule is recorded, and drops nothing.
     """
 
     name: str
     signal: str
     bounds: dict[str, Bound] = field(default_factory=dict)
     fitted: bool = False
+    shadow: bool = False
 
     def bound_for(self, language: str | None) -> Bound:
         return self.bounds.get(language or ANY_LANGUAGE, self.bounds.get(ANY_LANGUAGE, Bound()))

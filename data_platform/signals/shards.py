@@ -1,17 +1,24 @@
 """Adds signal files and verdicts to a shard, computing only what the store does not already hold."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from data_platform.signals.catalogue import GROUPS
+from data_platform.signals.costly import CostlySignal, add_costly
 from data_platform.signals.rules import Rule
-from data_platform.signals.verdicts import judge, tally
+from data_platform.signals.verdicts import failures, judge, kept, tally
 from data_platform.store.fingerprint import step_key
 from data_platform.store.objects import Blob, Store
 from data_platform.store.partition import Shard
+from data_platform.store.schemas import SCHEMAS, part_of
 from data_platform.store.tables import computed_once, open_table, read_batches, read_table, side_by_side
+from data_platform.text.arrays import Integers
 
 _MEASURED = ["text", "controls_removed", "garbled_characters"]
 
@@ -40,32 +47,71 @@ def add_signals(store: Store, shard: Shard) -> Shard:
     return shard.adding(None, **parts)
 
 
-def read_signals(store: Store, shard: Shard, names: set[str]) -> pa.Table:
+def read_signals(store: Store, shard: Shard, names: Collection[str]) -> pa.Table:
     """Those of the named signals that the shard has."""
-    wanted = {group.name: [name for name in group.descriptions if name in names] for group in GROUPS}
-    return side_by_side(
-        *(
-            read_table(store, shard.parts[part], columns)
-            for part, columns in wanted.items()
-            if columns and part in shard.parts
-        )
-    )
+    parts = {part: [name for name in names if part_of(name) == part] for part in shard.parts}
+    return side_by_side(*(read_table(store, shard.parts[part], own) for part, own in parts.items() if own))
+
+
+def tokens_of(store: Store, shard: Shard) -> Integers:
+    return np.asarray(read_signals(store, shard, ["words"])[0].to_numpy(), np.int64)
+
+
+def with_verdicts(store: Store, shard: Shard, verdicts: Blob, **parts: Blob) -> Shard:
+    counts = shard.tally if verdicts == shard.parts.get("verdicts") else tally(read_table(store, verdicts))
+    return shard.adding(counts, verdicts=verdicts, **parts)
+
+
+def _rule_inputs(shard: Shard, rules: Sequence[Rule]) -> tuple[set[str], list[str]]:
+    signals = {"language", *(rule.signal for rule in rules)}
+    return signals, sorted({shard.parts[part_of(signal)].md5 for signal in signals})
 
 
 def add_verdicts(store: Store, shard: Shard, rules: Sequence[Rule]) -> Shard:
     """A record that an earlier step dropped keeps its reason. At first, that is the fault that reading gave it."""
+    if "verdicts" in shard.parts and not rules:
+        return shard
     part, column = ("verdicts", "reason") if "verdicts" in shard.parts else ("text", "fault")
-    earlier = shard.parts[part]
+    earlier, (signals, files) = shard.parts[part], _rule_inputs(shard, rules)
 
     def compute() -> pa.Table:
-        signals = read_signals(store, shard, {"language", *(rule.signal for rule in rules)})
-        return judge(read_table(store, earlier, [column])[column], rules, signals)
+        return judge(read_table(store, earlier, [column])[column], rules, read_signals(store, shard, signals))
 
-    measures = [shard.parts[group.name].md5 for group in GROUPS if group.name in shard.parts]
-    return with_verdicts(
-        store, shard, computed_once(store, step_key("verdicts", earlier.md5, measures, rules), compute)
-    )
+    return with_verdicts(store, shard, computed_once(store, step_key("verdicts", earlier.md5, files, rules), compute))
 
 
-def with_verdicts(store: Store, shard: Shard, verdicts: Blob, **parts: Blob) -> Shard:
-    return shard.adding(tally(read_table(store, verdicts)), verdicts=verdicts, **parts)
+def _add_shadow(store: Store, shard: Shard, rules: Sequence[Rule]) -> Shard:
+    """Lists, for each kept record, the shadow rules that would have dropped it."""
+    signals, files = _rule_inputs(shard, rules)
+
+    def compute() -> pa.Table:
+        values, alive = read_signals(store, shard, signals), kept(read_table(store, shard.parts["verdicts"]))
+        earlier = shard.parts.get("shadow")
+        broken = read_table(store, earlier)[0].to_pylist() if earlier else [None] * shard.rows
+        for rule in rules:
+            for row in np.flatnonzero(failures(rule, values) & alive).tolist():
+                broken[row] = [*(broken[row] or ()), rule.name]
+        return pa.table({"shadow": broken}, schema=SCHEMAS["shadow"])
+
+    key = step_key("verdicts", "shadow", shard.parts["verdicts"].md5, shard.parts.get("shadow"), files, rules)
+    marks = computed_once(store, key, compute)
+    counts = Counter(pc.list_flatten(read_table(store, marks)[0]).to_pylist())
+    return replace(shard.adding(shadow=marks), shadow=dict(counts))
+
+
+@dataclass(frozen=True)
+class Judge:
+    """One stage's rules for one partition, and the user's own signals that the stage computes."""
+
+    rules: list[Rule]
+    own_signals: list[CostlySignal]
+
+    def apply(self, store: Store, shard: Shard) -> Shard:
+        """Each own signal is computed after the rules before it, so only for what they kept."""
+        enforced = [rule for rule in self.rules if not rule.shadow]
+        shard = add_verdicts(store, shard, [rule for rule in enforced if part_of(rule.signal) in SCHEMAS])
+        for signal in self.own_signals:
+            shard = add_costly(store, shard, signal)
+            shard = add_verdicts(store, shard, [rule for rule in enforced if part_of(rule.signal) == signal.part])
+        shadow = [rule for rule in self.rules if rule.shadow]
+        return _add_shadow(store, shard, shadow) if shadow else shard

@@ -11,7 +11,7 @@ from data_platform.signals.rules import ANY_LANGUAGE, KEPT, Bound, Rule
 from data_platform.text.arrays import Flags
 
 
-def _flags(condition: pa.ChunkedArray) -> Flags:
+def flags(condition: pa.ChunkedArray) -> Flags:
     return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
 
 
@@ -19,7 +19,7 @@ def _outside(values: pa.ChunkedArray, bound: Bound) -> Flags:
     if bound == Bound():
         return np.zeros(len(values), np.bool_)
     if bound.one_of is not None:
-        return _flags(pc.and_(values.is_valid(), pc.invert(pc.is_in(values, pa.array(bound.one_of)))))
+        return flags(pc.and_(values.is_valid(), pc.invert(pc.is_in(values, pa.array(bound.one_of)))))
     numbers = values.to_numpy()  # a null becomes NaN, which fails no comparison
     low, high = (-np.inf if bound.min is None else bound.min), (np.inf if bound.max is None else bound.max)
     return np.asarray((numbers < low) | (numbers > high))
@@ -31,7 +31,7 @@ def failures(rule: Rule, signals: pa.Table) -> Flags:
     failed = _outside(values, rule.bound_for(ANY_LANGUAGE))
     for language, bound in rule.bounds.items():
         if language != ANY_LANGUAGE:
-            failed = np.where(_flags(pc.equal(signals["language"], language)), _outside(values, bound), failed)
+            failed = np.where(flags(pc.equal(signals["language"], language)), _outside(values, bound), failed)
     return failed
 
 
@@ -50,7 +50,7 @@ def drop(reasons: pa.ChunkedArray, dropped: Flags, reason: str) -> pa.ChunkedArr
 
 
 def kept(verdicts: pa.Table) -> Flags:
-    return _flags(verdicts["reason"].is_null())
+    return flags(verdicts["reason"].is_null())
 
 
 def tally(verdicts: pa.Table) -> Counter[str]:

@@ -5,9 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
+from data_platform.sources.formats import has_reader
 from data_platform.sources.records import InputFile
+from data_platform.store.version import MANIFEST_PATH, OUTPUT_FOLDERS
 
 PLACEHOLDER = "{snapshot}"
 ONLY_SNAPSHOT = "all"
@@ -46,6 +49,11 @@ def _snapshot_in(name: str, step: str) -> str | None:
     return None
 
 
+def _could_be_a_snapshot(path: Path) -> bool:
+    """`crawls/{snapshot}` means each folder and data file there, but not a README or a list of checksums."""
+    return path.is_dir() or (has_reader(path.name) and not path.name.lower().startswith(("readme", "license")))
+
+
 def _matches(at: Path, steps: tuple[str, ...], snapshot: str | None) -> Iterator[tuple[str | None, Path]]:
     if not steps:
         yield from ((snapshot, path) for path in _descendants(at) if not path.is_dir())
@@ -55,10 +63,7 @@ def _matches(at: Path, steps: tuple[str, ...], snapshot: str | None) -> Iterator
         for folder in filter(Path.is_dir, _descendants(at)):
             yield from _matches(folder, rest, snapshot)
     elif PLACEHOLDER in step:
-        # `crawls/{snapshot}` means the folders there, if it has any, and not a README beside them.
-        children = _children(at)
-        folders = [child for child in children if child.is_dir()] if step == PLACEHOLDER else []
-        for child in folders or children:
+        for child in filter(lambda child: step != PLACEHOLDER or _could_be_a_snapshot(child), _children(at)):
             if found := _snapshot_in(child.name, step):
                 yield from _matches(child, rest, found)
     elif os.path.lexists(at / step):
@@ -78,17 +83,30 @@ def _split(project: Path, pattern: str) -> tuple[Path, tuple[str, ...]]:
     return (base.parent, (base.name,)) if fixed == len(steps) and not base.is_dir() else (base, steps[fixed:])
 
 
+@lru_cache(maxsize=1024)
+def _real(folder: Path) -> Path:
+    return folder.resolve()
+
+
+def is_output(project: Path, path: Path) -> bool:
+    real = f"{_real(path.parent)}/{path.name}/"
+    return real.startswith(tuple(f"{project}/{name}/" for name in (MANIFEST_PATH, *OUTPUT_FOLDERS)))
+
+
 def discover(project: Path, pattern: str) -> dict[str, list[InputFile]]:
     """The files of each snapshot. Snapshots sort by name, and files by path."""
     if "://" in pattern:
         raise PathError("only local files are read. Download or mount these first.")
     base, steps = _split(project, pattern)
-    own_output = (project / "data").resolve()
-    if not steps and own_output.is_relative_to(base.resolve()):
-        raise PathError("this folder holds the project's own output. Name the files, or a folder inside it.")
+    if not steps and project.is_relative_to(base.resolve()):
+        raise PathError("this folder holds the project itself. Name the files, or a folder inside it.")
+    if is_output(project, base):
+        raise PathError("this is where data-platform puts its own output. Keep your files elsewhere.")
     found: dict[str, dict[str, InputFile]] = defaultdict(dict)
     try:
         for snapshot, location in _matches(base, steps, None):
+            if is_output(project, location):
+                continue
             path = os.fsencode(location.relative_to(base)).decode(errors="backslashreplace")
             if snapshot is not None and not _SNAPSHOT_NAME.fullmatch(snapshot):
                 raise PathError(f"{snapshot!r} cannot name a snapshot. Use letters, digits, `-`, `_` and `.`.")

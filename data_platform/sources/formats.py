@@ -54,9 +54,17 @@ def read(piece: Piece, text_field: str | None) -> Iterator[Record]:
         yield from reader.read(piece, text_field)
 
 
+def _extension(path: str) -> str:
+    _, *extensions = PurePosixPath(path).name.lower().split(".")
+    return next((name for name in reversed(extensions) if name not in _COMPRESSED), "")
+
+
+def has_reader(path: str) -> bool:
+    return _extension(path) in _MODULES
+
+
 def _format_of(file: InputFile) -> Format | None:
-    _, *extensions = PurePosixPath(file.path).name.lower().split(".")
-    extension = next((name for name in reversed(extensions) if name not in _COMPRESSED), "")
+    extension = _extension(file.path)
     if extension not in _MODULES:
         return None
     # Imported on demand, so that a worker loads only the libraries of the formats it meets.

@@ -49,8 +49,11 @@ def _sha256(location: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def pin(files: Iterable[InputFile], ledger: Path) -> dict[InputFile, PinnedFile]:
-    """`ledger` remembers the hashes between runs."""
+def pin(files: Iterable[InputFile], ledger: Path, most_hashed: int | None = None) -> dict[InputFile, PinnedFile]:
+    """`ledger` remembers the hashes between runs.
+
+    If more than `most_hashed` bytes are new, none is hashed, and each such file gets its stamp in place of a hash.
+    """
     try:
         known: dict[str, str] = orjson.loads(ledger.read_bytes())
     except (FileNotFoundError, orjson.JSONDecodeError):
@@ -59,6 +62,8 @@ def pin(files: Iterable[InputFile], ledger: Path) -> dict[InputFile, PinnedFile]
     stamps = {file: _stamp(file.location) for file in files}
     keys = {file: f"{os.fsencode(file.location)!r}:{stamp}" for file, stamp in stamps.items()}
     new = {key: file.location for file, key in keys.items() if key not in known}
+    if most_hashed is not None and sum(file.size for file, key in keys.items() if key in new) > most_hashed:
+        return {file: PinnedFile(file, known.get(key, key), stamps[file]) for file, key in keys.items()}
     with ThreadPoolExecutor() as threads:  # hashlib releases the interpreter's lock
         hashes = known | dict(zip(new, threads.map(_sha256, new.values()), strict=True))
     settled = {key: hashes[key] for file, key in keys.items() if _is_settled(stamps[file], now)}

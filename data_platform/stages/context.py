@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Protocol, TypeVar
 
 from data_platform.engine.local import LocalEngine
-from data_platform.graph import Graph, Node
+from data_platform.graph import RECORD_ASSETS, Graph, Node
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
 
@@ -22,7 +22,20 @@ class Reporter(Protocol):
     def progress(self, node: Node, done: int, expected: int, tally: Mapping[str, int]) -> None:
         """`done` of about `expected` shards are finished, and their records have these verdicts."""
 
-    def finished(self, node: Node, summary: str) -> None: ...
+    def finished(self, partition: Partition) -> None: ...
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The most new work that a preview does before it estimates."""
+
+    input_bytes: int = 4 << 20
+    scores: int = 5000
+    own_signals: int = 1000
+
+    @staticmethod
+    def share_of(total: int, among: int) -> int:
+        return max(total // among, 4)
 
 
 @dataclass(frozen=True)
@@ -33,9 +46,12 @@ class Context:
     reporter: Reporter
     current: Callable[[Node], Partition]  # an upstream partition, up to date
     previous: Callable[[Node], Partition | None]  # the last published build, however stale
+    sample: Sample | None = None
 
     def partition(self, node: Node, **content: Any) -> Partition:
-        return Partition(node.asset, node.key, self.graph.basis(node), **content)
+        above = [up for up in self.graph.upstream(node) if up.asset in RECORD_ASSETS and up.asset != node.asset]
+        arrived = sum((self.current(up).tally for up in above), Counter()) if node.asset in RECORD_ASSETS else {}
+        return Partition(node.asset, node.key, self.graph.basis(node), tally_in=dict(arrived), **content)
 
     def collect(self, node: Node, shards: Iterable[Shard], expected: int) -> list[Shard]:
         """Gathers a partition's shards as they finish, and reports each."""

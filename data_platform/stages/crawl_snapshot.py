@@ -10,9 +10,7 @@ from data_platform.sources.pinning import PinnedFile
 from data_platform.stages.context import Context
 from data_platform.store.fingerprint import step_key
 from data_platform.store.objects import Blob, Store
-from data_platform.store.partition import Partition
-
-LISTING = "files.jsonl"
+from data_platform.store.partition import LISTING, Partition
 
 
 def _archive(store: Store, pinned: PinnedFile) -> Blob:

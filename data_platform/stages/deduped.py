@@ -42,8 +42,6 @@ def _deduplicate(context: Context, shards: list[Shard]) -> Iterator[Shard]:
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
     ranked = context.graph.ranked
     inputs = {key: context.current(Node("signatures", key)).shards for key in ranked[: ranked.index(nodes[-1].key) + 1]}
-    for key in inputs:
-        context.previous(Node("deduped", key))  # reminds the store of their results, in a clone that has no memos
     results, wanted = _deduplicate(context, [shard for shards in inputs.values() for shard in shards]), set(nodes)
     for key, shards in inputs.items():
         node, own = Node("deduped", key), islice(results, len(shards))

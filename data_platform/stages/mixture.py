@@ -2,27 +2,31 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from data_platform.graph import Node
 from data_platform.mixture.budget import Quota, quotas
-from data_platform.mixture.draw import draw, tokens_of
-from data_platform.signals.shards import with_verdicts
+from data_platform.mixture.draw import draw
+from data_platform.recipe.settings import Recipe
+from data_platform.signals.shards import tokens_of, with_verdicts
 from data_platform.signals.verdicts import drop, kept
 from data_platform.stages.context import Context
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
 from data_platform.store.tables import put_table, read_table
+from data_platform.store.weights import read_weights
 from data_platform.text.arrays import Integers
 
 
-def _kept_tokens(context: Context, shards: list[Shard]) -> dict[str, int]:
+def kept_tokens(store: Store, recipe: Recipe, shards: list[Shard]) -> dict[str, int]:
     tokens: Counter[str] = Counter()
     for shard in shards:
-        alive = kept(read_table(context.store, shard.parts["verdicts"]))
-        tokens[context.graph.recipe.category_of(shard.source)] += int(tokens_of(context.store, shard)[alive].sum())
+        alive = kept(read_table(store, shard.parts["verdicts"]))
+        weighted = tokens_of(store, shard) * read_weights(store, shard)
+        tokens[recipe.category_of(shard.source)] += round(weighted[alive].sum())
     return tokens
 
 
@@ -39,7 +43,7 @@ def _place(store: Store, shard: Shard, category: str, places: Integers) -> Shard
     )
 
 
-def _summary(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, object]:
+def summarize(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, Any]:
     total = sum(achieved.values())
     categories = {
         category: {
@@ -58,7 +62,7 @@ def _summary(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, ob
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
     (node,), store, recipe = nodes, context.store, context.graph.recipe
     shards = [shard for above in context.graph.upstream(node) for shard in context.current(above).shards]
-    wanted = quotas(recipe.mixture, _kept_tokens(context, shards))
+    wanted = quotas(recipe.mixture, kept_tokens(store, recipe, shards))
     categories = [recipe.category_of(shard.source) for shard in shards]
     numbers = [list(wanted).index(category) for category in categories]
     asked = np.array([quota.asked for quota in wanted.values()], np.int64)
@@ -70,4 +74,4 @@ def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
             for shard, category, end in zip(shards, categories, ends, strict=True)
         )
         placed = context.collect(node, placing, len(shards))
-    yield context.partition(node, shards=placed, summary=_summary(wanted, _kept_tokens(context, placed)))
+    yield context.partition(node, shards=placed, summary=summarize(wanted, kept_tokens(store, recipe, placed)))

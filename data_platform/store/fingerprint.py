@@ -15,6 +15,7 @@ CODE_VERSIONS = {
     "duplicates": 1,
     "quality_model": 1,
     "scores": 1,
+    "own_signals": 1,
     "mixture": 1,
 }
 

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,6 +58,18 @@ class Git:
     def read(self, commit: str, path: str) -> bytes | None:
         blob = self._lookup(f"{commit}:{path}")
         return None if blob is None else self.run("cat-file", "blob", blob)
+
+    def indexed(self, folders: Iterable[str]) -> list[str]:
+        return self.run("ls-files", "-z", "--", *folders).decode().split("\0")[:-1]
+
+    def ignoring_rule(self, paths: Iterable[str]) -> str | None:
+        """The file and line of a rule that ignores one of these paths, tracked or not."""
+        listed = "".join(f"{path}\0" for path in paths).encode()
+        fields = self._call(
+            "--no-literal-pathspecs", "check-ignore", "--no-index", "-vz", "--stdin", stdin=listed
+        ).stdout
+        matches = zip(*[iter(fields.decode().split("\0"))] * 4, strict=False)
+        return next((f"{file}, line {line}" for file, line, pattern, _ in matches if not pattern.startswith("!")), None)
 
     def commit(self, parent: str | None, changes: Mapping[str, bytes | None], message: str) -> str:
         """Commits these files (None deletes one) on `parent`, and moves HEAD there if it is still at `parent`.

@@ -4,14 +4,21 @@ import hashlib
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import orjson
+import xxhash
 
 from data_platform.errors import PlatformError
 from data_platform.store.files import flush_to_disk, write_whole
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from data_platform.text.arrays import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,23 +30,47 @@ class Blob:
     key: str | None = None
 
 
+def md5_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
 @dataclass(frozen=True)
 class Store:
     objects: Path
     work: Path  # memos, caches and scratch files: deleting it costs time, never results
+    base: "Store | None" = None  # read for whatever this one lacks, and never written
 
-    def _location(self, md5: str) -> Path:
-        return self.objects / md5[:2] / md5[2:]
+    @property
+    def layers(self) -> tuple["Store", ...]:
+        return (self,) if self.base is None else (self, self.base)
+
+    @contextmanager
+    def overlay(self) -> Iterator["Store"]:
+        """A store that reads through to this one, and whose writes end with the block."""
+        with tempfile.TemporaryDirectory(prefix="data-platform-") as folder:
+            yield Store(Path(folder) / "objects", Path(folder) / "work", self)
+
+    def location(self, md5: str) -> Path:
+        return self.objects / f"{md5[:2]}/{md5[2:]}"
+
+    def _find(self, blob: Blob) -> Path | None:
+        """An object that has been cut short counts as missing, so that a run builds it again."""
+        for layer in reversed(self.layers):
+            with suppress(FileNotFoundError):
+                if (location := layer.location(blob.md5)).stat().st_size == blob.size:
+                    return location
+        return None
 
     def has(self, blob: Blob) -> bool:
-        return self._location(blob.md5).exists()
+        return self._find(blob) is not None
 
     def path(self, blob: Blob) -> Path:
         """A local file with the object's content, for reading only."""
-        location = self._location(blob.md5)
-        if not location.exists():
+        if (location := self._find(blob)) is None:
             raise PlatformError(
-                f"Object {blob.md5} is not in {self.objects}. Fetch it with `dvc pull`, or `run` again."
+                f"Object {blob.md5} is missing from the store, or damaged. Fetch it with `dvc pull`, or build it "
+                "again with `run`. If it belongs to an old version, `gc` may have freed it."
             )
         return location
 
@@ -67,15 +98,16 @@ class Store:
             yield Path(folder)
 
     def put_file(self, draft: Path, key: str | None = None, suffix: str = "") -> Blob:
-        with draft.open("rb") as stream:
-            md5 = hashlib.file_digest(stream, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
-        blob = Blob(md5 + suffix, draft.stat().st_size, key)
+        blob = Blob(md5_of(draft) + suffix, draft.stat().st_size, key)
         if not self.has(blob):
-            flush_to_disk(draft)
+            if self.base is None:
+                flush_to_disk(draft)
             draft.chmod(0o444)  # as DVC does: `data/` holds hard links to these files
-            location = self._location(blob.md5)
+            location = self.location(blob.md5)
             location.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(location)
+            if key is None:  # `gc` knows our objects by their memos, since the user's own DVC files share the folder
+                self.remember(Blob(blob.md5, blob.size, blob.md5))
         self.remember(blob)
         return blob
 
@@ -96,9 +128,32 @@ class Store:
         try:
             blob = Blob(**orjson.loads(self._memo(key).read_bytes()))
         except (FileNotFoundError, orjson.JSONDecodeError):  # a power cut can leave a memo empty
-            return None
+            return self.base.recall(key) if self.base else None
         return blob if self.has(blob) else None
+
+    def memos(self) -> dict[Path, str]:
+        """The hash that each memo names."""
+        contents = ((memo, memo.read_bytes()) for memo in self.work.glob("memos/*/[!.]*"))
+        return {memo: orjson.loads(content)["md5"] for memo, content in contents if content.endswith(b"}")}
+
+    @property
+    def caches(self) -> Path:
+        return self.work / "caches"
 
     def cache_file(self, key: str) -> Path:
         """Where a step may keep partial results that depend on earlier runs, and so are never published."""
-        return self.work / "caches" / key[:2] / key[2:]
+        return self.caches / key[:2] / key[2:]
+
+    def read_cache(self, key: str, row_type: "np.dtype[np.void]") -> "Table":
+        """No rows if there is none, or if a power cut has spoilt it."""
+        import numpy as np
+
+        for file in filter(Path.exists, (layer.cache_file(key) for layer in self.layers)):
+            content = file.read_bytes()
+            if xxhash.xxh3_64_digest(content[8:]) == content[:8]:
+                return np.frombuffer(content, row_type, offset=8).copy()
+        return np.empty(0, row_type)
+
+    def write_cache(self, key: str, rows: "Table") -> None:
+        content = rows.tobytes()
+        write_whole(self.cache_file(key), xxhash.xxh3_64_digest(content) + content)

@@ -1,7 +1,7 @@
 """The record of one built partition: what it was built from, and the objects that make it up."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -9,6 +9,8 @@ from data_platform.signals.rules import KEPT, Rule
 from data_platform.store.fingerprint import fingerprint
 from data_platform.store.objects import Blob
 
+ASSETS = ("crawl_snapshot", "cleaned", "signatures", "deduped", "quality_model", "quality_scored", "mixture")
+LISTING = "files.jsonl"  # of a `crawl_snapshot` partition's input files
 WHOLE = ""  # the key of an asset that has no partitions
 
 
@@ -21,6 +23,7 @@ class Shard:
     rows: int
     parts: dict[str, Blob]
     tally: dict[str, int] = field(default_factory=dict)
+    shadow: dict[str, int] = field(default_factory=dict)  # the rows that each shadow rule would drop
 
     def adding(self, tally: dict[str, int] | None = None, **parts: Blob) -> Self:
         return replace(self, parts=self.parts | parts, tally=self.tally if tally is None else dict(tally))
@@ -38,6 +41,7 @@ class Partition:
     key: str
     basis: dict[str, Any]
     shards: list[Shard] = field(default_factory=list)
+    tally_in: dict[str, int] = field(default_factory=dict)  # the verdicts that its records arrived with
     files: dict[str, Blob] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)  # this stage's, with any fitted bounds filled in
     summary: dict[str, Any] = field(default_factory=dict)
@@ -55,9 +59,10 @@ class Partition:
     def tally(self) -> Counter[str]:
         return sum((Counter(shard.tally) for shard in self.shards), Counter())
 
-    def dropped_since(self, inputs: Iterable[Self]) -> Counter[str]:
-        """The records that this stage dropped, by reason, given the partitions that they came from."""
-        dropped = self.tally - sum((above.tally for above in inputs), Counter())
+    @property
+    def dropped_here(self) -> Counter[str]:
+        """The records that this stage dropped, by reason."""
+        dropped = self.tally - Counter(self.tally_in)
         del dropped[KEPT]
         return dropped
 

@@ -25,10 +25,23 @@ SCHEMAS = {
     "signatures": pa.schema({"digest": pa.uint64(), "sketch": pa.binary(144)}),
     "duplicates": pa.schema({"duplicate_of": pa.string(), "similarity": pa.float64()}),
     "scores": pa.schema({"quality": pa.float64(), "perplexity": pa.float64()}),
+    "shadow": pa.schema({"shadow": pa.list_(pa.field("element", pa.string()))}),
     "placement": pa.schema({"category": pa.string(), "tokens": pa.int64(), "place": pa.int64()}),
 }
+OWN_SIGNAL = "signal-"  # a user's own signal has a part to itself, named so
+_PART_OF = {name: part for part, schema in SCHEMAS.items() for name in schema.names}
+
+# The parts that every shard of an asset has.
 PARTS: dict[str, tuple[str, ...]] = {"cleaned": ("text", "verdicts", "language", "heuristics")}
 PARTS["signatures"] = (*PARTS["cleaned"], "signatures")
 PARTS["deduped"] = (*PARTS["signatures"], "duplicates")
 PARTS["quality_scored"] = (*PARTS["deduped"], "scores")
 PARTS["mixture"] = (*PARTS["quality_scored"], "placement")
+
+
+def part_of(column: str) -> str:
+    return _PART_OF.get(column) or OWN_SIGNAL + column
+
+
+def schema_of_part(part: str) -> pa.Schema:
+    return SCHEMAS[part] if part in SCHEMAS else pa.schema({part.removeprefix(OWN_SIGNAL): pa.float64()})

@@ -1,18 +1,21 @@
 """A version is one git commit that holds the manifest, the recipe and a DVC pointer for each served partition."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
 import orjson
 
+from data_platform.errors import PlatformError
 from data_platform.store.git import Git
 from data_platform.store.manifest import Entry, Manifest, load_partition
 from data_platform.store.objects import Store
-from data_platform.store.partition import Partition, full_name
+from data_platform.store.partition import ASSETS, Partition
 
 DATA = "data"
 MANIFEST_PATH = f"{DATA}/version.json"
 RECIPE_PATH = "recipe.yaml"
+OUTPUT_FOLDERS = tuple(f"{DATA}/{asset}" for asset in ASSETS)
 SHORT_ID = 12
 
 
@@ -32,6 +35,24 @@ class Version:
             return None
         return self.git.text("log", "-1", "--format=%H", self.commit, "--", MANIFEST_PATH)[:SHORT_ID] or None
 
+    @cached_property
+    def recipe(self) -> bytes | None:
+        return None if self.commit is None else self.git.read(self.commit, RECIPE_PATH)
+
+    @property
+    def recipe_text(self) -> str:
+        return decode_recipe(self.recipe or b"")
+
+    def require_objects(self, every: bool = False) -> None:
+        """Looks for each served partition's record or, with `every`, for all of its files."""
+        for entry in served_folders(self.manifest).values():
+            files = load_partition(self.store, entry).blobs() if every and self.store.has(entry.record) else ()
+            if not all(map(self.store.has, (entry.record, *(blob for _, blob in files)))):
+                raise PlatformError(
+                    f"The data of version {self.id} is not here: it was never pulled, or `gc` has freed it. "
+                    "Fetch it from a remote with `dvc pull` (for an old version, `dvc fetch --all-commits`)."
+                )
+
     def has(self, asset: str) -> bool:
         """Whether the asset is published and its records are here. A clone lacks them until `dvc pull`."""
         entries = self.manifest.of(asset).served.values()
@@ -42,6 +63,10 @@ class Version:
         return [load_partition(self.store, state.served[key]) for key in state.order]
 
 
+def decode_recipe(content: bytes) -> str:
+    return content.decode(json.detect_encoding(content), "replace")  # YAML allows the same encodings as JSON
+
+
 def open_version(git: Git, store: Store, commit: str | None) -> Version:
     content = None if commit is None else git.read(commit, MANIFEST_PATH)
     return Version(commit, Manifest() if content is None else Manifest.from_json(content), git, store)
@@ -49,7 +74,7 @@ def open_version(git: Git, store: Store, commit: str | None) -> Version:
 
 def served_folders(manifest: Manifest) -> dict[str, Entry]:
     return {
-        f"{DATA}/{full_name(asset, key)}": entry
+        f"{DATA}/{asset}/{key or 'all'}": entry
         for asset, state in manifest.assets.items()
         for key, entry in state.served.items()
     }
@@ -65,10 +90,8 @@ def pointer(folder: str, entry: Entry) -> bytes:
 def tracked_files(manifest: Manifest) -> dict[str, bytes]:
     """Everything under `data/` that git holds."""
     folders = served_folders(manifest)
-    # DVC refuses pointers that git ignores, so the patterns match the folders alone.
-    # It lets a bare `*` match an empty name, and would then skip the folder that holds the pointers.
-    ignored = sorted({"/" + folder.split("/")[1] + "/?*" * (folder.count("/") - 1) + "/\n" for folder in folders})
-    return {f"{folder}.dvc": pointer(folder, entry) for folder, entry in folders.items()} | {
-        MANIFEST_PATH: manifest.to_json(),
-        f"{DATA}/.gitignore": "".join(ignored).encode(),
-    }
+    # DVC skips pointers that git ignores, so a pattern matches the folders alone. DVC also lets a bare `*` match an
+    # empty name, and would then skip the folder that holds the pointers.
+    ignores = {"/".join(f.split("/")[:2]) + "/.gitignore": b"/?*" * (f.count("/") - 1) + b"/\n" for f in folders}
+    pointers = {f"{folder}.dvc": pointer(folder, entry) for folder, entry in folders.items()}
+    return pointers | ignores | {MANIFEST_PATH: manifest.to_json()}

@@ -13,7 +13,7 @@ from workshop import Workshop, english
 import data_platform
 from data_platform.checks.catalogue import CHECKS
 from data_platform.cli.main import main
-from data_platform.graph import ASSETS
+from data_platform.store.partition import ASSETS
 
 
 @pytest.fixture(scope="module")

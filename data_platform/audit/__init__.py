@@ -1,0 +1,1 @@
+"""Explains and undoes: previews, comparisons, one record's story, history, queries and the report."""

@@ -1,0 +1,82 @@
+"""Frees the objects that no kept version needs."""
+
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from data_platform.audit.history import find_version, list_versions
+from data_platform.project import Project
+from data_platform.store.objects import Store
+from data_platform.store.version import OUTPUT_FOLDERS
+
+_DVC_FILE = re.compile(r"(\.dvc|(^|/)dvc\.lock)$")
+
+
+@dataclass(frozen=True)
+class Collected:
+    objects: int
+    bytes: int
+    kept_versions: list[str]
+    freed_versions: list[str]
+
+
+def _with_contents(store: Store, hashes: Iterable[str]) -> set[str]:
+    found = set(hashes)
+    for listing in (store.location(md5) for md5 in list(found) if md5.endswith(".dir")):
+        if listing.exists():
+            found.update(item["md5"] for item in orjson.loads(listing.read_bytes()))
+    return found
+
+
+def _folders_of(project: Project, version: str) -> set[str]:
+    states = find_version(project, version).manifest.assets.values()
+    return {entry.folder.md5 for state in states for entry in (*state.served.values(), *state.waiting.values())}
+
+
+def _users_own(project: Project) -> set[str]:
+    """What the user's other DVC files name, in any commit or none. An archived input can be one of those objects."""
+    git, ours = project.git, tuple(f"{folder}/" for folder in OUTPUT_FOLDERS)
+
+    def theirs(path: str) -> bool:
+        return bool(_DVC_FILE.search(path)) and path != ".dvc" and not path.startswith(ours)
+
+    committed = (line.partition(" ") for line in git.text("rev-list", "--all", "--objects").splitlines())
+    text = git.run("cat-file", "--batch", stdin="".join(f"{o}\n" for o, _, path in committed if theirs(path)).encode())
+    present = git.text("ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    text += b"".join(file.read_bytes() for path in present if theirs(path) and (file := git.root / path).is_file())
+    return {md5.decode() for md5 in re.findall(rb"\b[0-9a-f]{32}(?:\.dir)?", text)}
+
+
+def _files(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def collect_garbage(project: Project, keep: int | None, dry_run: bool) -> Collected:
+    """Keeps the newest `keep` versions (default: all), the named ones and those of other branches.
+
+    Also frees what unpublished runs left, and the caches. The caller holds the project's lock.
+    """
+    store, history = project.store, list_versions(project)
+    references = project.git.text("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags").split()
+    pinned = {listed.version for commit in set(references) for listed in list_versions(project, "-1", commit)}
+    freed = [listed.version for listed in history[keep or len(history) :] if listed.version not in pinned]
+    kept = [listed.version for listed in list_versions(project, "--all") if listed.version not in freed]
+
+    needed = _with_contents(store, _users_own(project).union(*(_folders_of(project, version) for version in kept)))
+    memos = store.memos()
+    ours = _with_contents(store, set(memos.values()).union(*(_folders_of(project, version) for version in freed)))
+    spare = [path for path in map(store.location, ours - needed) if path.exists()]
+    caches = _files(store.caches)
+    size = sum(path.stat().st_size for path in (*spare, *caches))
+    if not dry_run:
+        # Listings go last, so that an interrupted collection can still find what they list.
+        for path in sorted(spare, key=lambda path: path.suffix == ".dir"):
+            path.unlink()
+        for memo in (memo for memo, md5 in memos.items() if md5 not in needed):
+            memo.unlink()
+        shutil.rmtree(store.caches, ignore_errors=True)
+    return Collected(len(spare), size, kept, freed)

@@ -1,0 +1,91 @@
+"""The project's versions: listing them, naming them, and finding one by its id or name."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from data_platform.errors import UsageError
+from data_platform.project import Project
+from data_platform.recipe.names import unknown
+from data_platform.store.partition import LISTING
+from data_platform.store.version import MANIFEST_PATH, SHORT_ID, Version, open_version
+
+_FORMAT = "%H%x1f%cI%x1f%D%x1f%s%x1f%b"
+
+
+@dataclass(frozen=True)
+class Listed:
+    version: str
+    time: str
+    names: list[str]
+    message: str
+    kept: dict[str, int]  # records, by asset
+
+
+def list_versions(project: Project, *revisions: str) -> list[Listed]:
+    """Newest first. A name is a git tag, so `dvc diff` knows it too."""
+    if project.version().commit is None:
+        return []
+    options = "-z", "--topo-order", "--decorate=short", "--no-show-signature", f"--format={_FORMAT}"
+    versions = []
+    for record in filter(None, project.git.text("log", *options, *revisions, "--", MANIFEST_PATH).split("\0")):
+        commit, time, references, subject, body = (record + "\x1f").split("\x1f")[:5]
+        names = sorted(name.removeprefix("tag: ") for name in references.split(", ") if name.startswith("tag: "))
+        kept = {asset: int(count) for asset, count in re.findall(r"^Kept: (\w+) (\d+)$", body, re.MULTILINE)}
+        versions.append(Listed(commit[:SHORT_ID], time, names, subject, kept))
+    return versions
+
+
+def find_version(project: Project, name: str | None) -> Version:
+    """By id, by the start of one, by name, or as git would (`HEAD~1`). None is the current version."""
+    current = project.version()
+    if name is None:
+        return current
+    commit = project.git.resolve(name) if current.commit and name.isprintable() else None
+    version = open_version(project.git, project.store, commit)
+    if not version.manifest.assets:
+        known = [label for listed in list_versions(project)[:10] for label in (*listed.names, listed.version)]
+        raise UsageError(unknown("version", name, known) if known else "Nothing has been published yet.")
+    return version
+
+
+def check_name_is_free(project: Project, name: str) -> None:
+    if not re.fullmatch(r"\w+([.-]\w+)*(?<!\.lock)", name) or re.fullmatch("[0-9a-f]{7,}|HEAD", name):
+        raise UsageError(
+            f"`{name}` cannot name a version. Use letters, digits, `-`, `_` and `.`, and not an id's form."
+        )
+    if project.version().commit and project.git.resolve(f"refs/tags/{name}"):
+        raise UsageError(f"The name `{name}` is taken. Free it with `git tag --delete {name}`.")
+
+
+def name_version(project: Project, version: Version, name: str) -> None:
+    check_name_is_free(project, name)
+    if version.id is None:
+        raise UsageError("Nothing has been published yet.")
+    project.git.run("update-ref", f"refs/tags/{name}", version.id, "")
+
+
+def provenance(version: Version) -> dict[str, Any]:
+    """What a version was built from."""
+    version.require_objects()
+    partitions = [partition for asset in version.manifest.assets for partition in version.served(asset)]
+    code: dict[str, set[int]] = {}
+    for partition in partitions:
+        for step, number in partition.basis["code"].items():
+            code.setdefault(step, set()).add(number)
+    return {
+        "version": version.id,
+        "recipe": version.recipe_text,
+        "inputs": {
+            partition.key: list(map(orjson.loads, version.store.get(partition.files[LISTING]).splitlines()))
+            for partition in partitions
+            if partition.asset == "crawl_snapshot"
+        },
+        "models": {
+            name: blob.md5 for p in partitions if p.asset == "quality_model" for name, blob in sorted(p.files.items())
+        },
+        "own_signals": {own["name"]: own["basis"] for p in partitions for own in p.basis.get("signals", ())},
+        "code_versions": {step: sorted(numbers) for step, numbers in sorted(code.items())},
+    }

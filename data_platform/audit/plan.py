@@ -1,0 +1,100 @@
+"""Previews a run. It runs the real stages against a store whose writes are thrown away, so it cannot disagree."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from data_platform.audit.diff import mixture_summary, recipe_diff
+from data_platform.audit.effect import record_effect, shards_of
+from data_platform.audit.staleness import why_stale
+from data_platform.builder import Builder
+from data_platform.checks.loss import loss_allowed
+from data_platform.checks.outcomes import share_kept
+from data_platform.graph import RULE_ASSETS, VERDICT_ASSETS, Graph, Node
+from data_platform.mixture.budget import quotas
+from data_platform.refresh import staged
+from data_platform.stages.context import Reporter, Sample
+from data_platform.store.partition import ASSETS, Partition
+from data_platform.store.version import Version, decode_recipe
+from data_platform.store.weights import WEIGHTS
+
+
+class _Quiet:
+    """Shows progress, but not each partition's counts: in a sample they would mislead."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self.say, self.warn = reporter.say, reporter.warn
+        self._progress = reporter.progress
+
+    def progress(self, node: Node, done: int, expected: int, tally: Mapping[str, int]) -> None:
+        self._progress(node, done, expected, {})
+
+    def finished(self, partition: Partition) -> None:
+        pass
+
+
+def _is_exact(partitions: list[Partition]) -> bool:
+    return not any(WEIGHTS in shard.parts for shard in shards_of(partitions))
+
+
+def _estimated_mixture(builder: Builder, scored: list[Partition]) -> dict[str, Any]:
+    from data_platform.stages.mixture import kept_tokens, summarize
+
+    recipe = builder.graph.recipe
+    wanted = quotas(recipe.mixture, kept_tokens(builder.store, recipe, shards_of(scored)))
+    return summarize(wanted, {category: min(quota.asked, quota.available) for category, quota in wanted.items()})
+
+
+def _blocked(builder: Builder, version: Version) -> Iterator[dict[str, str]]:
+    for node, partition in builder.built.items():
+        if node.asset in RULE_ASSETS and _is_exact([partition]):
+            for check in share_kept, loss_allowed:
+                evidence = check(staged(builder, version, node))
+                if not all(expect.looks_met() for expect in evidence.expected):
+                    yield {"partition": str(node), "check": check.__name__, "message": evidence.explanation}
+
+
+def _shadow(builder: Builder, asset: str) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for node in builder.graph.nodes(stage for stage in RULE_ASSETS if ASSETS.index(stage) <= ASSETS.index(asset)):
+        counts.update(
+            {name: row["would_drop"] for name, row in builder.current(node).summary.get("shadow", {}).items()}
+        )
+    return dict(counts)
+
+
+def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int | None = None) -> dict[str, Any]:
+    """Verdicts are compared at the last stage before the mixture that has been built."""
+    version = graph.project.version()
+    version.require_objects()
+    asset = next((asset for asset in reversed(VERDICT_ASSETS) if version.has(asset)), VERDICT_ASSETS[-1])
+    with version.store.overlay() as store:
+        builder = Builder(graph, version, store)
+        stale = builder.stale(graph.nodes())
+        causes = [(node, why_stale(graph, store, node, builder.entry(node))) for node in stale]
+        needed = set(graph.with_upstream(graph.nodes([asset])))
+        list(builder.build([node for node in stale if node in needed], _Quiet(reporter), workers, sample))
+        after = list(map(builder.current, graph.nodes([asset])))
+        mixture = None
+        if asset == "quality_scored" and _is_exact(after):
+            list(builder.build([node for node in stale if node.asset == "mixture"], _Quiet(reporter), 1))
+            mixture = builder.current(Node("mixture")).summary
+        elif asset == "quality_scored":
+            mixture = _estimated_mixture(builder, after)
+        gone = [
+            Node(name, key) for name in ASSETS for key in version.manifest.of(name).latest.keys() - graph.keys(name)
+        ]
+        return {
+            "version": version.id,
+            "asset": asset,
+            "exact": _is_exact(after),
+            "recipe": recipe_diff(version.recipe_text, decode_recipe(graph.recipe_file.content), version.id, "now"),
+            "stale": [
+                {"asset": node.asset, "partition": node.key or None, "why": why}
+                for node, why in (*causes, *((node, ["its files or source are gone"]) for node in sorted(gone)))
+            ],
+            **record_effect(store, shards_of(version.served(asset)), shards_of(after), graph.glossary),
+            "shadow": _shadow(builder, asset),
+            "mixture": {"before": mixture_summary(version), "after": mixture},
+            "blocked": list(_blocked(builder, version)),
+        }

@@ -1,0 +1,108 @@
+"""Gathers the facts that the report shows of one version."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from data_platform.audit.diff import mixture_summary
+from data_platform.audit.effect import shards_of
+from data_platform.audit.report_signals import signal_sections
+from data_platform.audit.selection import Selection
+from data_platform.audit.terms import term_loss
+from data_platform.display import excerpt
+from data_platform.errors import PlatformError
+from data_platform.graph import RULE_ASSETS, VERDICT_ASSETS
+from data_platform.project import Project
+from data_platform.reading.records import read_records
+from data_platform.recipe.profiles import RESERVED_REASONS
+from data_platform.signals.rules import KEPT, Rule
+from data_platform.signals.shards import tokens_of
+from data_platform.signals.verdicts import flags, kept
+from data_platform.store.objects import Store
+from data_platform.store.partition import Partition, Shard
+from data_platform.store.tables import read_table
+from data_platform.store.version import Version
+
+_CLUSTERS, _COPIES = 10, 3
+_SHOWN = ["id", "source", "snapshot", "url", "file", "language", "text", "similarity", "duplicate_of"]
+
+
+def _funnel(stages: dict[str, list[Partition]]) -> list[dict[str, Any]]:
+    steps = []
+    for asset, partitions in stages.items():
+        dropped = sum((partition.dropped_here for partition in partitions), Counter())
+        alive = sum(partition.tally[KEPT] for partition in partitions)
+        steps.append(
+            {"asset": asset, "in": alive + dropped.total(), "kept": alive, "dropped": dict(dropped.most_common())}
+        )
+    return steps
+
+
+def _clusters(store: Store, shards: list[Shard]) -> dict[str, Any]:
+    shards = [shard for shard in shards if "duplicates" in shard.parts]
+    named = [read_table(store, shard.parts["duplicates"], ["duplicate_of"])[0].drop_null() for shard in shards]
+    sizes = pa.chunked_array([chunk for column in named for chunk in column.chunks], pa.string()).value_counts()
+    largest = sizes.take(np.argsort(-sizes.field("counts").to_numpy(), kind="stable")[:_CLUSTERS])
+    clusters: dict[str, Any] = {row["values"]: {"copies": row["counts"], "examples": []} for row in largest.to_pylist()}
+    for shard, survivors in zip(shards, named, strict=True):
+        wanting = [survivor for survivor, cluster in clusters.items() if len(cluster["examples"]) < _COPIES]
+        unseen = [survivor for survivor, cluster in clusters.items() if "survivor" not in cluster]
+        rows = []
+        if unseen:
+            ids = read_table(store, shard.parts["text"], ["id"])[0]
+            rows += np.flatnonzero(flags(pc.is_in(ids, pa.array(unseen)))).tolist()
+        if wanting and len(survivors):
+            column = read_table(store, shard.parts["duplicates"], ["duplicate_of"])[0]
+            rows += [row for one in wanting for row in np.flatnonzero(flags(pc.equal(column, one)))[:_COPIES].tolist()]
+        for batch in read_records(store, shard, np.sort(rows), _SHOWN) if rows else ():
+            for record in batch.to_pylist():
+                record["text"] = excerpt(record["text"], 300)
+                if record["duplicate_of"] is None:
+                    clusters[record["id"]]["survivor"] = record
+                elif len(examples := clusters[record["duplicate_of"]]["examples"]) < _COPIES:
+                    examples.append(record)
+    return {"clusters": len(sizes), "duplicates": sum(map(len, named)), "largest": list(clusters.values())}
+
+
+def _lost_terms(store: Store, shards: list[Shard], glossary: Sequence[str]) -> dict[str, Any]:
+    """What the rules took, against what was kept. Other languages and duplicates are not a loss of vocabulary."""
+    going, staying = Selection(), Selection()
+    not_rules = pa.array(sorted({*RESERVED_REASONS, "language", "min_language_score", "garbled"}))
+    for shard in shards:
+        verdicts, tokens = read_table(store, shard.parts["verdicts"]), tokens_of(store, shard)
+        alive = kept(verdicts)
+        for selection, chosen in (going, ~alive & ~flags(pc.is_in(verdicts[0], not_rules))), (staying, alive):
+            selection.add(shard, chosen, float(tokens[chosen].sum()))
+    return asdict(term_loss(store, [going], [staying], glossary))
+
+
+def gather(project: Project, version: Version, glossary: Sequence[str]) -> dict[str, Any]:
+    version.require_objects()
+    stages = {asset: version.served(asset) for asset in (*VERDICT_ASSETS, "mixture") if version.has(asset)}
+    if "cleaned" not in stages:
+        raise PlatformError("There is nothing to report yet. Build at least `cleaned` with `data-platform run`.")
+    last = next(asset for asset in reversed(VERDICT_ASSETS) if asset in stages)
+    shards = shards_of(stages[last])
+    rules: dict[tuple[str, str], list[Rule]] = {(shard.source, shard.snapshot): [] for shard in shards}
+    shadow: Counter[str] = Counter()
+    for partition in (partition for asset in RULE_ASSETS for partition in stages.get(asset, ())):
+        rules.get((partition.shards[0].source, partition.shards[0].snapshot), []).extend(partition.rules)
+        shadow.update({name: row["would_drop"] for name, row in partition.summary.get("shadow", {}).items()})
+    return {
+        "project": project.root.name,
+        "version": version.id,
+        "asset": last,
+        "funnel": _funnel(stages),
+        "partitions": [{"name": p.key, "records": p.tally.total(), "kept": p.tally[KEPT]} for p in stages[last]],
+        "shadow": dict(shadow),
+        "signals": signal_sections(version.store, shards, rules),
+        "duplicates": _clusters(version.store, shards),
+        "terms": _lost_terms(version.store, shards, glossary),
+        "mixture": mixture_summary(version),
+        "recipe": version.recipe_text,
+    }

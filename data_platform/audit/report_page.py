@@ -1,0 +1,22 @@
+"""Renders the report as one HTML page. It has no scripts and loads nothing, and its policy forbids both."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from data_platform.display import inert
+from data_platform.reading.charts import histogram_svg
+
+
+def _shown(value: object) -> object:
+    return inert(value) if type(value) is str else value
+
+
+def render(facts: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, finalize=_shown, trim_blocks=True
+    )
+    environment.filters |= {"count": "{:,}".format, "percent": "{:.1%}".format, "number": "{:,g}".format}
+    template = environment.from_string((Path(__file__).parent / "report.html").read_text("utf-8"))
+    return template.render(facts, chart=histogram_svg)

@@ -1,0 +1,113 @@
+"""Finds the terms that lose most of their occurrences when some records go and others stay."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from data_platform.audit.selection import Selection
+from data_platform.store.objects import Store
+from data_platform.text.arrays import Hashes, Integers
+
+SAMPLE_WORDS = 600_000  # on each side
+_FEWEST_RECORDS = 5  # a term in fewer says nothing about the vocabulary: any loss at all would take some of those
+_CANDIDATES, _SHOWN = 400, 20
+
+
+@dataclass(frozen=True)
+class Term:
+    term: str
+    before: int
+    after: int
+
+
+@dataclass(frozen=True)
+class TermLoss:
+    """The shares are of the terms present that lose most of their occurrences. `terms` lists the worst."""
+
+    exact: bool = True
+    share: float = 0
+    terms: list[Term] = field(default_factory=list)
+    glossary_share: float = 0
+    glossary: list[Term] = field(default_factory=list)
+
+
+def _merged(terms: list[Term]) -> list[Term]:
+    """Joins overlapping runs of Han characters with about one count, and leaves out the parts of a longer term."""
+    whole: list[Term] = []
+    for term in terms:
+        text = term.term
+        alike = (
+            [] if text.isascii() else [other for other in whole if abs(other.before - term.before) <= term.before / 4]
+        )
+        for other in alike:
+            longer = other.term
+            if text not in longer and len(text) > 2:
+                longer = longer + text[-1] if longer.endswith(text[:-1]) else longer
+                longer = text[0] + longer if longer.startswith(text[1:]) and text not in longer else longer
+            if text in longer:
+                whole[whole.index(other)] = Term(longer, other.before, other.after)
+                break
+        else:
+            whole.append(term)
+    return whole
+
+
+def _term(text: str, lost: float, left: float) -> Term:
+    return Term(text, round(lost + left), round(left))
+
+
+def _found_terms(sides: list[pa.Array], scales: NDArray[np.float64]) -> tuple[float, list[Term]]:
+    from data_platform.audit.term_counts import count_terms
+    from data_platform.text.utf8 import buffers
+    from data_platform.text.vocabulary import vocabulary
+
+    data, offsets = buffers(pa.concat_arrays(sides))
+    terms = count_terms(data, offsets, vocabulary().stop_slots, len(sides[0]))
+    # In a sample, a term must be common enough to have shown on the more thinly sampled side.
+    terms = terms[terms["records"] @ scales >= _FEWEST_RECORDS * scales.max()]
+    lost, left = (terms["occurrences"] * scales).T
+    losing = lost > left
+    counted = terms["words"] <= 2  # longer runs overlap these, and would count Chinese several times
+    worst = np.flatnonzero(losing)
+    weight = terms["records"][worst, 0] * (lost[worst] / (lost[worst] + left[worst])) ** 4
+    worst = worst[np.lexsort((terms["start"][worst], -terms["words"][worst], -weight))][:_CANDIDATES]
+    listed = [_term(data[terms["start"][n] : terms["end"][n]].tobytes().decode(), lost[n], left[n]) for n in worst]
+    return float(losing[counted].mean()) if counted.any() else 0.0, _merged(_merged(listed))[:_SHOWN]
+
+
+def _glossary_terms(
+    glossary: Sequence[str], sides: list[tuple[Hashes, Integers]], scales: NDArray[np.float64]
+) -> tuple[float, list[Term]]:
+    from data_platform.audit.term_counts import count_phrases, phrase_keys
+    from data_platform.text.words import hash_words
+
+    words, bounds = hash_words(pa.array(glossary))
+    if not len(words):
+        return 0.0, []
+    keys, lengths = np.unique(phrase_keys(words, bounds), return_index=True), np.diff(bounds)
+    first_words = np.unique(words[bounds[:-1][lengths > 0]])
+    counts = (count_phrases(*side, keys[0], first_words, lengths.max()) for side in sides)
+    lost, left = (count * scale for count, scale in zip(counts, scales, strict=True))
+    worst = sorted(np.flatnonzero(lost > left), key=lambda n: (-lost[n], keys[1][n]))
+    return len(worst) / max(int(np.sum(lost + left > 0)), 1), [
+        _term(glossary[keys[1][n]], lost[n], left[n]) for n in worst
+    ]
+
+
+def term_loss(
+    store: Store, going: Sequence[Selection], staying: Sequence[Selection], glossary: Sequence[str]
+) -> TermLoss:
+    """Exact while each side has few words; otherwise estimated from an even sample of each."""
+    selections = [Selection.union(going), Selection.union(staying)]
+    if not len(selections[0]):
+        return TermLoss()
+    from data_platform.text.words import hash_words
+
+    sides = [selection.texts(store, SAMPLE_WORDS) for selection in selections]
+    hashed = [hash_words(side) for side in sides]
+    scales = np.array([max(s.tokens, 1) / max(len(words), 1) for s, (words, _) in zip(selections, hashed, strict=True)])
+    watched = _glossary_terms(glossary, hashed, scales) if glossary else (0.0, [])
+    return TermLoss(bool(np.all(scales == 1)), *_found_terms(sides, scales), *watched)

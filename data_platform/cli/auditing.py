@@ -1,0 +1,65 @@
+"""The commands that preview, compare and explain."""
+
+from argparse import Namespace
+
+from data_platform.audit.history import find_version
+from data_platform.cli.output import print_json
+from data_platform.errors import UsageError
+from data_platform.graph import Graph
+from data_platform.project import Project
+from data_platform.recipe.references import read_glossary
+
+
+def _glossary(project: Project) -> tuple[str, ...]:
+    """Looking back must work while the recipe is half edited."""
+    try:
+        return read_glossary(project.root, project.recipe())
+    except UsageError:
+        return ()
+
+
+def plan(arguments: Namespace) -> None:
+    from data_platform.audit.plan import plan as preview
+    from data_platform.cli.effect_view import print_plan
+    from data_platform.cli.terminal import Terminal
+    from data_platform.stages.context import Sample
+
+    project = Project(arguments.project)
+    with Terminal() as terminal:
+        result = preview(Graph(project, project.recipe()), terminal, None if arguments.exact else Sample())
+    (print_json if arguments.json else print_plan)(result)
+
+
+def diff(arguments: Namespace) -> None:
+    from data_platform.audit.diff import diff as compare
+    from data_platform.cli.effect_view import print_diff
+
+    project = Project(arguments.project)
+    result = compare(find_version(project, arguments.old), find_version(project, arguments.new), _glossary(project))
+    (print_json if arguments.json else print_diff)(result)
+
+
+def why(arguments: Namespace) -> None:
+    from data_platform.audit.why import why as trace
+    from data_platform.cli.story_view import print_stories
+
+    project = Project(arguments.project)
+    result = trace(project, find_version(project, arguments.version), arguments.record, arguments.limit)
+    (print_json if arguments.json else print_stories)(result)
+
+
+def report(arguments: Namespace) -> None:
+    from data_platform.audit.report import gather
+    from data_platform.audit.report_page import render
+    from data_platform.cli.reading import check_target
+    from data_platform.store.files import write_whole
+
+    project = Project(arguments.project)
+    target = arguments.output or project.root / "report.html"
+    check_target(project, target)
+    facts = gather(project, find_version(project, arguments.version), _glossary(project))
+    write_whole(target, render(facts).encode())
+    if arguments.json:
+        print_json(facts | {"path": str(target)})
+    else:
+        print(f"Wrote {target}.")

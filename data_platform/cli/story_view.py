@@ -1,0 +1,54 @@
+"""Prints the result of `why` for a person."""
+
+from typing import Any
+
+from data_platform.cli.output import print_table
+from data_platform.display import excerpt
+from data_platform.signals.rules import Bound
+
+
+def _line(label: str, text: object) -> None:
+    print(f"  {label:<15} {excerpt(str(text), 300)}")
+
+
+def _origin(record: dict[str, Any]) -> str:
+    place = f"{record['source']}/{record['snapshot']}: {record['file']}"
+    return place + (f", position {record['position']}" if record["position"] else "")
+
+
+def _print_stages(story: dict[str, Any]) -> None:
+    reason = None
+    for stage in story["stages"]:
+        if stage["kept"]:
+            drawn = "at place {place:,}, in `{category}`, with {tokens:,} tokens"
+            _line(stage["asset"], drawn.format(**stage) if stage["asset"] == "mixture" else "kept")
+        else:
+            _line(stage["asset"], "not reached" if stage["reason"] == reason else f"dropped: {stage['reason']}")
+        reason = stage["reason"]
+        for failed in stage["failed_rules"]:
+            bound = Bound(failed["min"], failed["max"], failed["one_of"])
+            rule = failed["rule"] + " (shadow)" * failed["shadow"]
+            _line("", f"{rule}: `{failed['signal']}` is {failed['value']}, and must be {bound}")
+        if stage["asset"] == "deduped" and (survivor := story["survivor"]):
+            later = "" if survivor["kept"] else f", which was then dropped by {survivor['reason']}"
+            _line("", f"similarity {survivor['similarity']:.3f} to {survivor['id']}{later}")
+            _line("", survivor["url"] or _origin(survivor))
+
+
+def print_stories(result: dict[str, Any]) -> None:
+    for story in result["records"]:
+        print(f"Record {story['id']}, in version {result['version']}")
+        _line("from", _origin(story))
+        for name in filter(story.get, ("url", "language", "text")):
+            _line(name, story[name])
+        print()
+        _print_stages(story)
+        print()
+        rows = (
+            (held["version"], ", ".join(held["names"]), held["reason"] or "kept", "yes" if held["in_mixture"] else "no")
+            for held in story["versions"]
+        )
+        print_table(("version", "name", "verdict", "in mixture"), rows, indent=2)
+        print()
+    if result["matches"] > len(result["records"]):
+        print(f"These are {len(result['records'])} of {result['matches']:,} matches. `--limit` shows more.")
