@@ -37,7 +37,8 @@ def documents() -> Iterator[str]:
 
 def with_duplicates(texts: Iterator[str]) -> Iterator[str]:
     """Plants copies of earlier texts from anywhere in the stream, half of them exact and half near."""
-    chance, earlier = random.Random(SEED), []
+    chance = random.Random(SEED)
+    earlier: list[str] = []
     for seen, text in enumerate(texts):
         yield text
         if len(earlier) < RESERVOIR:
@@ -84,7 +85,7 @@ def main() -> None:
     parser.add_argument("--mb", type=float, default=40, help="of text at 1×")
     arguments = parser.parse_args()
     print_machine()
-    inputs = {}
+    inputs: dict[str, Iterator[str]] = {}
     if "scale" in arguments.only:
         inputs |= {f"{times}×": corpora.take(with_duplicates(documents()), times * arguments.mb) for times in (1, 10)}
     if "huge" in arguments.only:
