@@ -111,14 +111,16 @@ def write_jsonl(path: Path, texts: Iterable[str]) -> float:
     return size / MB
 
 
-def write_warc(path: Path, pages: list[Page]) -> float:
+def write_warc(path: Path, pages: Iterable[Page]) -> float:
     """Gzips each record and names its payload's type, as Common Crawl does. Returns the megabytes of HTML."""
+    size = 0
     with path.open("wb") as file:
         writer = WARCWriter(file, gzip=True)
         for url, html in pages:
+            size += len(html)
             http = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], protocol="HTTP/1.1")
             warc = {"WARC-Identified-Payload-Type": "text/html"}
             writer.write_record(
                 writer.create_warc_record(url, "response", io.BytesIO(html), warc_headers_dict=warc, http_headers=http)
             )
-    return sum(len(page.html) for page in pages) / MB
+    return size / MB

@@ -27,7 +27,9 @@ def _examples(store: Store, flow: Flow) -> list[dict[str, Any]]:
     return [record | {"text": excerpt(record["text"])} for record in flow.selection.examples(store, _EXAMPLES, _SHOWN)]
 
 
-def record_effect(store: Store, old: Sequence[Shard], new: Sequence[Shard], glossary: Sequence[str]) -> dict[str, Any]:
+def record_effect(
+    store: Store, old: Sequence[Shard], new: Sequence[Shard], glossary: Sequence[str], read_all: bool = False
+) -> dict[str, Any]:
     """`dropped` and `restored` count the records that both hold, and whose verdict differs."""
     changes = compare(store, old, new)
     flows: dict[str, Flow] = {name: getattr(changes, name) for name in _FLOWS}
@@ -50,5 +52,5 @@ def record_effect(store: Store, old: Sequence[Shard], new: Sequence[Shard], glos
         },
         "duplicates": {kind: changes.duplicates[kind] for kind in ("new", "revived", "other_survivor")},
         "samples": {name: _examples(store, flow) for name, flow in flows.items()},
-        "terms": asdict(term_loss(store, [changes.dropped.selection], staying, glossary)),
+        "terms": asdict(term_loss(store, [changes.dropped.selection], staying, glossary, read_all)),
     }

@@ -93,7 +93,7 @@ def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int |
                 {"asset": node.asset, "partition": node.key or None, "why": why}
                 for node, why in (*causes, *((node, ["its files or source are gone"]) for node in sorted(gone)))
             ],
-            **record_effect(store, shards_of(version.served(asset)), shards_of(after), graph.glossary),
+            **record_effect(store, shards_of(version.served(asset)), shards_of(after), graph.glossary, sample is None),
             "shadow": _shadow(builder, asset),
             "mixture": {"before": mixture_summary(version), "after": mixture},
             "blocked": list(_blocked(builder, version)),

@@ -43,7 +43,8 @@ def _execute(connection: duckdb.DuckDBPyConnection, version: Version, sql: str, 
         records = Reader(version).read(asset, include_dropped=True)
         columns = _columns_used(connection, sql, records.schema.names) if prune else records.schema.names
         connection.register(asset, _Table(records.select(columns)))
-    return connection.execute(sql).to_arrow_reader(_ROWS_IN_A_BATCH)
+    relation: duckdb.DuckDBPyRelation | None = connection.sql(sql)  # None for a statement that gives no rows, like COPY
+    return pa.table({}).to_reader() if relation is None else relation.to_arrow_reader(_ROWS_IN_A_BATCH)
 
 
 @contextmanager

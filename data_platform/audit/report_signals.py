@@ -1,5 +1,6 @@
 """For the report: each signal's histogram with its bounds, and the records just either side of each bound."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -90,7 +91,7 @@ def signal_sections(store: Store, shards: list[Shard], rules: dict[tuple[str, st
                 covered ^= language == ANY_LANGUAGE
                 edge.consider(number, values[rule.signal][-1], alive[-1] & covered, dropped & covered)
 
-    sections = []
+    sections: list[dict[str, Any]] = []
     for name in names:
         own = [edge for edge in edges.values() if edge.rule.signal == name]
         logarithmic = name in COUNT_SIGNALS or name == "perplexity"
@@ -119,4 +120,6 @@ def signal_sections(store: Store, shards: list[Shard], rules: dict[tuple[str, st
                     "bounds": bounds,
                 }
             )
+    dropped_by = sum((Counter(shard.tally) + Counter(shard.shadow) for shard in shards), Counter())
+    sections.sort(key=lambda s: (-sum(dropped_by[rule] for rule in {b["rule"] for b in s["bounds"]}), not s["bounds"]))
     return {"records": sum(shard.rows for shard in shards), "of": total, "signals": sections}

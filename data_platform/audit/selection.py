@@ -66,16 +66,27 @@ class Selection:
         if self.tokens <= most_words and len(self._parts) <= _RUNS:
             yield from ((part.shard, part.rows) for part in self._parts)
             return
+        # Neighbours share a topic, so short runs estimate better. They also touch more row groups, which few shards allow.
+        finer = 64 if len(self._parts) <= _RUNS // 4 else 1
         points, first = (np.arange(_RUNS) + 0.5) * self.tokens / _RUNS, 0.0
         for part in self._parts:
             if runs := int(np.sum((points >= first) & (points < first + part.tokens))):
                 rows = part.rows
                 words = tokens_of(store, part.shard)[rows]
                 before = np.cumsum(words) - words
-                yield part.shard, rows[before % max(words.sum() / runs, 1) < most_words / _RUNS]
+                yield part.shard, rows[before * finer % max(words.sum() / runs, 1) < most_words / _RUNS]
             first += part.tokens
 
+    def all_texts(self, store: Store) -> Iterator[pa.ChunkedArray]:
+        return (
+            batch[0]
+            for part in self._parts
+            for batch in read_rows(store, part.shard.parts["text"], part.rows, ["text"])
+        )
+
     def texts(self, store: Store, most_words: int) -> pa.Array:
+        """An even sample."""
+
         def read(run: tuple[Shard, Integers]) -> list[pa.Array]:
             return [c for batch in read_rows(store, run[0].parts["text"], run[1], ["text"]) for c in batch[0].chunks]
 

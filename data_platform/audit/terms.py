@@ -1,17 +1,17 @@
 """Finds the terms that lose most of their occurrences when some records go and others stay."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from data_platform.audit.selection import Selection
 from data_platform.store.objects import Store
-from data_platform.text.arrays import Hashes, Integers
 
 SAMPLE_WORDS = 600_000  # on each side
+GLOSSARY_WORDS = 20_000_000  # a glossary is cheap to count, so it is counted exactly up to here
 _FEWEST_RECORDS = 5  # a term in fewer says nothing about the vocabulary: any loss at all would take some of those
 _CANDIDATES, _SHOWN = 400, 20
 
@@ -30,6 +30,7 @@ class TermLoss:
     exact: bool = True
     share: float = 0
     terms: list[Term] = field(default_factory=list)
+    glossary_exact: bool = True
     glossary_share: float = 0
     glossary: list[Term] = field(default_factory=list)
 
@@ -79,35 +80,49 @@ def _found_terms(sides: list[pa.Array], scales: NDArray[np.float64]) -> tuple[fl
 
 
 def _glossary_terms(
-    glossary: Sequence[str], sides: list[tuple[Hashes, Integers]], scales: NDArray[np.float64]
-) -> tuple[float, list[Term]]:
+    glossary: Sequence[str], sides: Iterable[Iterable[pa.Array]], tokens: list[float]
+) -> tuple[bool, float, list[Term]]:
     from data_platform.audit.term_counts import count_phrases, phrase_keys
     from data_platform.text.words import hash_words
 
     words, bounds = hash_words(pa.array(glossary))
     if not len(words):
-        return 0.0, []
-    keys, lengths = np.unique(phrase_keys(words, bounds), return_index=True), np.diff(bounds)
+        return True, 0.0, []
+    (keys, entries), lengths = np.unique(phrase_keys(words, bounds), return_index=True), np.diff(bounds)
     first_words = np.unique(words[bounds[:-1][lengths > 0]])
-    counts = (count_phrases(*side, keys[0], first_words, lengths.max()) for side in sides)
-    lost, left = (count * scale for count, scale in zip(counts, scales, strict=True))
-    worst = sorted(np.flatnonzero(lost > left), key=lambda n: (-lost[n], keys[1][n]))
-    return len(worst) / max(int(np.sum(lost + left > 0)), 1), [
-        _term(glossary[keys[1][n]], lost[n], left[n]) for n in worst
-    ]
+    counts, seen = np.zeros((2, len(keys))), np.zeros(2)
+    for side, batches in enumerate(sides):
+        for hashed in map(hash_words, batches):
+            counts[side] += count_phrases(*hashed, keys, first_words, lengths.max())
+            seen[side] += len(hashed[0])
+    lost, left = counts * _scales(tokens, seen)[:, None]
+    worst = sorted(np.flatnonzero(lost > left), key=lambda n: (-lost[n], entries[n]))
+    share = len(worst) / max(int(np.sum(lost + left > 0)), 1)
+    return seen.tolist() == tokens, share, [_term(glossary[entries[n]], lost[n], left[n]) for n in worst]
+
+
+def _scales(tokens: list[float], seen: ArrayLike) -> NDArray[np.float64]:
+    return np.asarray(np.maximum(tokens, 1) / np.maximum(seen, 1))
 
 
 def term_loss(
-    store: Store, going: Sequence[Selection], staying: Sequence[Selection], glossary: Sequence[str]
+    store: Store,
+    going: Sequence[Selection],
+    staying: Sequence[Selection],
+    glossary: Sequence[str],
+    read_all: bool = False,
 ) -> TermLoss:
-    """Exact while each side has few words; otherwise estimated from an even sample of each."""
+    """Exact while there are few words; otherwise from an even sample of each side. `read_all` is for the glossary."""
     selections = [Selection.union(going), Selection.union(staying)]
     if not len(selections[0]):
         return TermLoss()
-    from data_platform.text.words import hash_words
+    from data_platform.text.words import count_words_by_kind
 
-    sides = [selection.texts(store, SAMPLE_WORDS) for selection in selections]
-    hashed = [hash_words(side) for side in sides]
-    scales = np.array([max(s.tokens, 1) / max(len(words), 1) for s, (words, _) in zip(selections, hashed, strict=True)])
-    watched = _glossary_terms(glossary, hashed, scales) if glossary else (0.0, [])
-    return TermLoss(bool(np.all(scales == 1)), *_found_terms(sides, scales), *watched)
+    samples, tokens = [s.texts(store, SAMPLE_WORDS) for s in selections], [s.tokens for s in selections]
+    scales = _scales(tokens, [count_words_by_kind(sample).sum() for sample in samples])
+    found = (bool(np.all(scales == 1)), *_found_terms(samples, scales))
+    if not glossary:
+        return TermLoss(*found)
+    whole = read_all or sum(tokens) <= GLOSSARY_WORDS
+    sides = [s.all_texts(store) if whole else [sample] for s, sample in zip(selections, samples, strict=True)]
+    return TermLoss(*found, *_glossary_terms(glossary, sides, tokens))

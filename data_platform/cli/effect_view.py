@@ -62,17 +62,21 @@ def _print_records(effect: dict[str, Any]) -> None:
         )
     if any(effect["duplicates"].values()):
         _heading("Dedup")
-        print(
-            "  {revived:,} duplicates return, {new:,} records become duplicates, and {other_survivor:,} get another "
-            "survivor.".format(**effect["duplicates"])
-        )
+        labels = {
+            "revived": "duplicates that return",
+            "new": "new duplicates",
+            "other_survivor": "get another survivor",
+        }
+        print_table(("", "records"), ((label, effect["duplicates"][kind]) for kind, label in labels.items()), indent=2)
 
 
 def _print_terms(terms: dict[str, Any]) -> None:
-    for key, share, title in ("terms", "share", "Terms"), ("glossary", "glossary_share", "Glossary terms"):
+    for key, prefix, title in ("terms", "", "Terms"), ("glossary", "glossary_", "Glossary terms"):
         if terms[key]:
-            how = "" if terms["exact"] else "; estimated from a sample"
-            _heading(f"{title} that lose most of their occurrences ({terms[share]:.1%} of those present{how})")
+            how = "" if terms[f"{prefix}exact"] else "; estimated from a sample"
+            _heading(
+                f"{title} that lose most of their occurrences ({terms[f'{prefix}share']:.1%} of those present{how})"
+            )
             print_table(("term", "before", "after"), (list(term.values()) for term in terms[key]), indent=2)
 
 

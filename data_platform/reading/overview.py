@@ -50,7 +50,8 @@ def histogram(
     marks = np.log1p(np.maximum(bounds, 0)) if logarithmic else np.array(bounds)
     span = np.concatenate([np.quantile(scaled, [0.001, 0.999]), marks])
     margin = np.ptp(span) / _BINS or 0.1
-    low, high = max(span.min() - margin, min(scaled.min(), *marks, span.min())), span.max() + margin
+    ends = np.concatenate([[scaled.min(), scaled.max()], marks])
+    low, high = max(span.min() - margin, ends.min()), min(span.max() + margin, max(ends.max(), ends.min() + margin))
     edges = np.linspace(low, high, _BINS + 1)
     counts = (np.histogram(np.clip(scaled[rows], low, high), edges)[0].tolist() for rows in (is_kept, ~is_kept))
     return Histogram(signal, (np.expm1(edges) if logarithmic else edges).tolist(), *counts)
