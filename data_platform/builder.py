@@ -12,6 +12,10 @@ from data_platform.store.objects import Store
 from data_platform.store.partition import ASSETS, Partition
 from data_platform.store.version import Version
 
+_STEPS_LOOKED_AT = 8  # a shard's worth
+_COSTLY_PARTS = ("files", "text", "code", "settings")
+_MOST_LIGHT_SHARDS = 500
+
 
 class Builder:
     def __init__(self, graph: Graph, version: Version, store: Store) -> None:
@@ -48,16 +52,28 @@ class Builder:
 
     def _remind_store(self, assets: set[str]) -> None:
         """A clone has the objects, but no memos of the steps that made them."""
-        partitions = filter(None, map(self.previous, self.graph.nodes(assets)))
-        for blob in {blob for partition in partitions for _, blob in partition.blobs()}:
-            self.store.remember(blob)
+        for partition in filter(None, map(self.previous, self.graph.nodes(assets))):
+            steps = [blob for _, blob in partition.blobs() if blob.key is not None]
+            if not all(self.store.recall(blob.key or "") for blob in steps[-_STEPS_LOOKED_AT:]):
+                for blob in steps:
+                    self.store.remember(blob)
+
+    def _only_rules_changed(self, stale: list[Node]) -> bool:
+        """And on few enough shards that the interpreter's lock costs less than starting processes would."""
+        shards = 0
+        for node in stale:
+            old, new = self.previous(node), self.graph.basis(node)
+            if old is None or new.get("signals") or any(old.basis.get(part) != new.get(part) for part in _COSTLY_PARTS):
+                return False
+            shards = max(shards, len(old.shards))
+        return shards <= _MOST_LIGHT_SHARDS
 
     def build(
         self, stale: list[Node], reporter: Reporter, workers: int | None, sample: Sample | None = None
     ) -> Generator[list[Node]]:
         """Builds one asset at a time, and yields its nodes."""
         self._remind_store({node.asset for node in stale})
-        with LocalEngine(workers) as engine:
+        with LocalEngine(workers, self._only_rules_changed(stale)) as engine:
             context = Context(self.graph, self.store, engine, reporter, self.current, self.previous, sample)
             for asset, own in groupby(stale, lambda node: node.asset):
                 nodes = list(own)

@@ -7,14 +7,20 @@ import sys
 from pathlib import Path
 
 import data_platform
+from data_platform.audit.history import find_version
+from data_platform.audit.plan import plan
+from data_platform.audit.rollback import roll_back
+from data_platform.cli.main import main
 from data_platform.graph import Graph, Node, assets_named
 from data_platform.project import Project
 from data_platform.refresh import Refresh
+from data_platform.stages.context import Sample
 from data_platform.status import partition_statuses
 
 BIN = Path(sys.executable).parent
 SAMPLE = Path(data_platform.__file__).parent / "sample"
 ENTRIES = [json.loads(line)["text"] for line in (SAMPLE / "encyclopedia.jsonl").read_text("utf-8").splitlines()]
+ANY_LOSS = {"max_loss": 1, "max_term_loss": 1}
 _WORDS = " ".join(text for text in ENTRIES if text.isascii()).split()
 
 
@@ -69,6 +75,20 @@ class Workshop:
             refresh = Refresh(graph, Notes(), workers, accept)
             refresh.run(graph.nodes(assets_named(asset)) if key is None else [Node(asset, key)])
             return refresh
+
+    def plan(self, sample=Sample()):  # noqa: B008
+        return plan(self.graph(), Notes(), sample, workers=1)
+
+    def roll_back(self, version):
+        with self.project.writing(print):
+            return roll_back(self.project, find_version(self.project, version))
+
+    def main(self, capsys, *arguments):
+        """The standard output of a command that needs no Dagster, run in this process."""
+        capsys.readouterr()
+        assert main([*map(str, arguments), "--project", str(self.root)]) == 0, capsys.readouterr().err
+        output = capsys.readouterr().out
+        return json.loads(output) if "--json" in arguments else output
 
     def records(self, asset, dropped=True):
         return data_platform.open(self.root).read(asset, include_dropped=dropped).to_arrow().to_pylist()

@@ -15,7 +15,7 @@ from data_platform.signals.shards import tokens_of
 from data_platform.signals.verdicts import flags, kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons, read_table
 from data_platform.store.weights import read_weights
 from data_platform.text.arrays import Flags
 
@@ -92,6 +92,8 @@ class _Measured:
 def _count_duplicates(measured: _Measured, pairing: Pairing, reasons: pa.ChunkedArray, counts: Counter[str]) -> None:
     if not all("duplicates" in shard.parts for shard in (pairing.new, *pairing.old)):
         return
+    if pairing.rows is None and pairing.old[0].parts["duplicates"].md5 == pairing.new.parts["duplicates"].md5:
+        return
     before = pairing.before(measured.store, "duplicates", "duplicate_of")
     after = read_table(measured.store, pairing.new.parts["duplicates"], ["duplicate_of"])[0]
     was, now = flags(before.is_valid()), flags(after.is_valid())
@@ -107,12 +109,12 @@ def compare(store: Store, old: Sequence[Shard], new: Sequence[Shard], only: Coll
     """With `only`, a record dropped for any other reason is counted as having stayed."""
     changes = Changes()
     for shard in old:
-        alive = kept(read_table(store, shard.parts["verdicts"]))
+        alive = kept(read_reasons(store, shard.parts["verdicts"]))
         changes.kept_before.add(int(alive.sum()), int(tokens_of(store, shard)[alive].sum()))
     for pairing in pair(store, old, new):
         shard, found, weights = pairing.new, pairing.found, read_weights(store, pairing.new)
         measured = _Measured(store, shard, weights, tokens_of(store, shard) * weights)
-        before, after = pairing.before(store, "verdicts", "reason"), read_table(store, shard.parts["verdicts"])[0]
+        before, after = pairing.before(store, "verdicts", "reason"), read_reasons(store, shard.parts["verdicts"])[0]
         was = found & flags(before.is_null())
         now = flags(after.is_null()) if only is None else ~flags(pc.is_in(after, pa.array(only, pa.string())))
         measured.count(changes.stayed, was & now)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from data_platform.audit.diff import mixture_summary, recipe_diff
@@ -11,7 +12,6 @@ from data_platform.builder import Builder
 from data_platform.checks.loss import loss_allowed
 from data_platform.checks.outcomes import share_kept
 from data_platform.graph import RULE_ASSETS, VERDICT_ASSETS, Graph, Node
-from data_platform.mixture.budget import quotas
 from data_platform.refresh import staged
 from data_platform.stages.context import Reporter, Sample
 from data_platform.store.partition import ASSETS, Partition
@@ -37,12 +37,10 @@ def _is_exact(partitions: list[Partition]) -> bool:
     return not any(WEIGHTS in shard.parts for shard in shards_of(partitions))
 
 
-def _estimated_mixture(builder: Builder, scored: list[Partition]) -> dict[str, Any]:
-    from data_platform.stages.mixture import kept_tokens, summarize
+def _mixture(builder: Builder, scored: list[Partition]) -> dict[str, Any]:
+    from data_platform.stages.mixture import preview
 
-    recipe = builder.graph.recipe
-    wanted = quotas(recipe.mixture, kept_tokens(builder.store, recipe, shards_of(scored)))
-    return summarize(wanted, {category: min(quota.asked, quota.available) for category, quota in wanted.items()})
+    return preview(builder.store, builder.graph.recipe, shards_of(scored))
 
 
 def _blocked(builder: Builder, version: Version) -> Iterator[dict[str, str]]:
@@ -75,12 +73,11 @@ def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int |
         needed = set(graph.with_upstream(graph.nodes([asset])))
         list(builder.build([node for node in stale if node in needed], _Quiet(reporter), workers, sample))
         after = list(map(builder.current, graph.nodes([asset])))
-        mixture = None
-        if asset == "quality_scored" and _is_exact(after):
-            list(builder.build([node for node in stale if node.asset == "mixture"], _Quiet(reporter), 1))
-            mixture = builder.current(Node("mixture")).summary
-        elif asset == "quality_scored":
-            mixture = _estimated_mixture(builder, after)
+        with ThreadPoolExecutor(1) as threads:  # these mostly read Parquet, which frees the interpreter's lock
+            blocked = threads.submit(list, _blocked(builder, version))
+            before = shards_of(version.served(asset))
+            effect = record_effect(store, before, shards_of(after), graph.glossary, sample is None)
+            mixture = _mixture(builder, after) if asset == "quality_scored" else None
         gone = [
             Node(name, key) for name in ASSETS for key in version.manifest.of(name).latest.keys() - graph.keys(name)
         ]
@@ -93,8 +90,8 @@ def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int |
                 {"asset": node.asset, "partition": node.key or None, "why": why}
                 for node, why in (*causes, *((node, ["its files or source are gone"]) for node in sorted(gone)))
             ],
-            **record_effect(store, shards_of(version.served(asset)), shards_of(after), graph.glossary, sample is None),
+            **effect,
             "shadow": _shadow(builder, asset),
             "mixture": {"before": mixture_summary(version), "after": mixture},
-            "blocked": list(_blocked(builder, version)),
+            "blocked": blocked.result(),
         }

@@ -25,7 +25,7 @@ from data_platform.signals.shards import tokens_of
 from data_platform.signals.verdicts import flags, kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons, read_table
 from data_platform.store.version import Version
 
 _CLUSTERS, _COPIES = 10, 3
@@ -74,7 +74,7 @@ def _lost_terms(store: Store, shards: list[Shard], glossary: Sequence[str]) -> d
     going, staying = Selection(), Selection()
     not_rules = pa.array(sorted({*RESERVED_REASONS, "language", "min_language_score", "garbled"}))
     for shard in shards:
-        verdicts, tokens = read_table(store, shard.parts["verdicts"]), tokens_of(store, shard)
+        verdicts, tokens = read_reasons(store, shard.parts["verdicts"]), tokens_of(store, shard)
         alive = kept(verdicts)
         for selection, chosen in (going, ~alive & ~flags(pc.is_in(verdicts[0], not_rules))), (staying, alive):
             selection.add(shard, chosen, float(tokens[chosen].sum()))

@@ -20,7 +20,7 @@ from data_platform.signals.verdicts import flags, kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
 from data_platform.store.schemas import OWN_SIGNAL, part_of
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons
 
 _MOST_SHARDS, _MOST_RECORDS = 24, 200_000
 _EITHER_SIDE = 2
@@ -75,7 +75,10 @@ def signal_sections(store: Store, shards: list[Shard], rules: dict[tuple[str, st
     values: dict[str, list[NDArray[np.float64]]] = {name: [] for name in names}
     alive, edges = [], dict[tuple[str, bool, str, float], _Edge]()
     for number, shard in enumerate(shards):
-        signals, verdicts = read_signals(store, shard, [*names, "language"]), read_table(store, shard.parts["verdicts"])
+        signals, verdicts = (
+            read_signals(store, shard, [*names, "language"]),
+            read_reasons(store, shard.parts["verdicts"]),
+        )
         alive.append(kept(verdicts))
         for name in names:
             values[name].append(

@@ -15,7 +15,7 @@ from data_platform.store.partition import Shard
 from data_platform.store.tables import read_rows
 from data_platform.text.arrays import Bytes, Flags, Integers
 
-_RUNS = 48
+_RUNS = 32
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Selection:
         if self.tokens <= most_words and len(self._parts) <= _RUNS:
             yield from ((part.shard, part.rows) for part in self._parts)
             return
-        # Neighbours share a topic, so short runs estimate better. They also touch more row groups, which few shards allow.
+        # Neighbours share a topic, so short runs estimate better. With many shards they would read too much.
         finer = 64 if len(self._parts) <= _RUNS // 4 else 1
         points, first = (np.arange(_RUNS) + 0.5) * self.tokens / _RUNS, 0.0
         for part in self._parts:

@@ -15,7 +15,7 @@ from data_platform.store.ids import id_numbers
 from data_platform.store.objects import Blob, Store
 from data_platform.store.partition import LISTING, Shard
 from data_platform.store.schemas import PARTS, schema_of_part
-from data_platform.store.tables import open_table, read_table
+from data_platform.store.tables import open_table, read_reasons, read_table
 from data_platform.text.arrays import Hashes
 
 _IDS_IN_MEMORY = 1 << 22
@@ -38,7 +38,7 @@ def schema(staged: Staged) -> Evidence:
 
 def counts_add_up(staged: Staged) -> Evidence:
     store, shards = staged.store, staged.partition.shards
-    tallies = [tally(read_table(store, shard.parts["verdicts"])) for shard in shards]
+    tallies = [tally(read_reasons(store, shard.parts["verdicts"])) for shard in shards]
     records_in = sum(staged.partition.tally_in.values() or (shard.rows for shard in shards))
     misaligned = [sum(_shape(store, *part)[1] != shard.rows for part in shard.parts.items()) for shard in shards]
     return Evidence(
@@ -79,14 +79,14 @@ def unique_ids(staged: Staged) -> Evidence:
 def text_not_empty(staged: Staged) -> Evidence:
     def empty(shard: Shard) -> int:
         visible = read_table(staged.store, shard.parts["heuristics"], ["visible_characters"])[0].to_numpy()
-        return int(np.sum(kept(read_table(staged.store, shard.parts["verdicts"])) & ~(visible > 0)))
+        return int(np.sum(kept(read_reasons(staged.store, shard.parts["verdicts"])) & ~(visible > 0)))
 
     return Evidence([none_of("kept records without text", list(map(empty, staged.partition.shards)))])
 
 
 def duplicates_proved(staged: Staged) -> Evidence:
     def unproved(shard: Shard) -> int:
-        reasons = read_table(staged.store, shard.parts["verdicts"])["reason"]
+        reasons = read_reasons(staged.store, shard.parts["verdicts"])["reason"]
         proofs = read_table(staged.store, shard.parts["duplicates"])
         ids = read_table(staged.store, shard.parts["text"], ["id"])["id"]
         similar = pc.greater_equal(proofs["similarity"], staged.recipe.dedup.threshold)

@@ -1,7 +1,6 @@
 """Parses the command line, runs a command, and turns its errors into a message and an exit status."""
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from data_platform.display import inert
+from data_platform.engine.startup import start_quickly
 from data_platform.errors import PlatformError
 
 _INTERRUPTED = 130
@@ -107,7 +107,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
-    gc.set_threshold(50_000, 20, 20)  # at the default, collections during imports cost a tenth of a short run
+    start_quickly()
     try:
         getattr(import_module(f"{__package__}.{arguments.module}"), arguments.command)(arguments)
     except BrokenPipeError:  # as in `status | head`

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from data_platform.engine.spill import DiskArray, HashSpill, Spill
 from data_platform.store.ids import id_numbers
@@ -19,7 +20,7 @@ from data_platform.store.tables import read_table
 from data_platform.text.arrays import Integers, Table
 from data_platform.text.hashing import first_occurrences, scramble
 from data_platform.text.kernel import kernel
-from data_platform.text.sketch import SKETCH_VALUES
+from data_platform.text.sketch import SKETCH_VALUES, sketch
 
 # A bucket remembers this many kept records. Without a limit, pages made from one template would each be compared with
 # all the others; a true pair among them still meets in the bands that only they share.
@@ -70,13 +71,13 @@ def _entries(records: Table, alive: Integers, first: int, width: int) -> Table:
     bands = SKETCH_VALUES // width
     entries = np.empty((len(alive), bands + 1), _ENTRY)
     for number, row in enumerate(alive):
-        sketch = records[row]["sketch"]
+        values = records[row]["sketch"]
         for band in range(bands + 1):
             key = records[row]["digest"]
             if band < bands:
                 key = scramble(np.uint64(band + 1))
                 for value in range(width):
-                    key ^= np.uint64(sketch[band * width + value]) << np.uint64(8 * value)
+                    key ^= np.uint64(values[band * width + value]) << np.uint64(8 * value)
             entries[number, band]["key"], entries[number, band]["record"] = scramble(key), first + row
     return entries.reshape(-1)
 
@@ -117,11 +118,11 @@ def write_index(store: Store, shards: list[Shard], width: int, scratch: Path) ->
     starts = np.cumsum([0, *(shard.rows for shard in shards)])
     entries = HashSpill(scratch / "entries", _ENTRY, int(starts[-1]) * (SKETCH_VALUES // width + 1))
     records = DiskArray(folder / "records", RECORD, 0)
+    (blank,), _ = sketch(pa.array([""]))  # always dropped, and in a crawl they would make one huge bucket
     for shard, first in zip(shards, starts.tolist(), strict=False):
         own = _read_records(store, shard)
         records.write(first, own)
-        visible = read_table(store, shard.parts["heuristics"], ["visible_characters"])[0].to_numpy()
-        entries.add_keyed(_entries(own, np.flatnonzero(visible), first, width))
+        entries.add_keyed(_entries(own, np.flatnonzero(own["digest"] != blank), first, width))
 
     links, size = Spill(scratch / "links", LINK, len(shards)), 0
     for group in entries.grouped():

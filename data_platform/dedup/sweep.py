@@ -16,7 +16,7 @@ from data_platform.signals.verdicts import drop, kept
 from data_platform.store.ids import id_texts
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons
 from data_platform.text.arrays import Integers, Table
 
 _LINKS_IN_A_WINDOW = 1 << 20
@@ -34,7 +34,7 @@ class _Sweep:
 
     def links(self, number: int) -> Table:
         """Those of the records that the shard's verdicts keep."""
-        links, alive = self.index.links(number), kept(read_table(self.store, self.shards[number].parts["verdicts"]))
+        links, alive = self.index.links(number), kept(read_reasons(self.store, self.shards[number].parts["verdicts"]))
         return links.take(np.flatnonzero(alive[links["record"] - self.index.starts[number]]))
 
     def windows(self, numbers: range) -> Iterator[dict[int, Table]]:
@@ -82,7 +82,7 @@ class _Sweep:
         match_of = np.full(shard.rows, -1)
         match_of[matches["record"] - self.index.starts[number]] = np.arange(len(matches))
         exact = np.append(matches["exact"], False)[match_of]
-        reasons = read_table(self.store, shard.parts["verdicts"])["reason"]
+        reasons = read_reasons(self.store, shard.parts["verdicts"])["reason"]
         reasons = drop(drop(reasons, match_of >= 0, "near_duplicate"), exact, "exact_duplicate")
         survivors = id_texts(self.index.records()["id"][matches["survivor"]])
         duplicates = pa.table({"duplicate_of": survivors, "similarity": np.ascontiguousarray(matches["similarity"])})

@@ -18,7 +18,9 @@ def available_cores() -> int:
 class LocalEngine:
     """Worker processes start when first needed, and end with the `with` block or with the driver."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, light: bool = False) -> None:
+        """`light` tasks spend milliseconds each, mostly in Arrow, and run in threads: a process would cost more."""
+        self._light = light
         self.workers = workers or available_cores()
         self._started: list[Worker] = []
         self._idle: SimpleQueue[Worker] = SimpleQueue()
@@ -45,6 +47,8 @@ class LocalEngine:
         yield from run(function, itertools.chain(first, tasks))
 
     def _in_idle_worker(self, function: Callable[[Task], Result], task: Task) -> Result:
+        if self._light:
+            return function(task)
         worker = self._idle.get()
         try:
             return worker.run(function, task)
@@ -54,7 +58,7 @@ class LocalEngine:
     def _in_workers(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         queue: deque[Future[Result]] = deque()
         for number, task in enumerate(tasks):
-            if len(self._started) < min(number + 1, self.workers):
+            if not self._light and len(self._started) < min(number + 1, self.workers):
                 self._started.append(Worker())
                 self._idle.put(self._started[-1])
             queue.append(self._threads.submit(self._in_idle_worker, function, task))

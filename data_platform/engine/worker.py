@@ -14,6 +14,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection
 from typing import TypeVar, cast
 
+from data_platform.engine.startup import start_quickly
 from data_platform.errors import PlatformError
 
 Task = TypeVar("Task")
@@ -49,6 +50,7 @@ def _answer(request: bytes) -> bytes:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group; the driver decides what stops
+    start_quickly()
     threading.Thread(target=_exit_with_driver, daemon=True).start()
     try:
         while True:

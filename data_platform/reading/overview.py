@@ -15,7 +15,7 @@ from data_platform.signals.rules import KEPT
 from data_platform.signals.verdicts import kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons, read_table
 
 _SHARDS_LOOKED_AT = 16
 _BINS = 30
@@ -64,7 +64,7 @@ def partition_histogram(store: Store, partition: Partition) -> Histogram | None:
     part, column, logarithmic = _PLOTTED[partition.asset]
     shards = partition.shards[:: -(-len(partition.shards) // _SHARDS_LOOKED_AT)]
     values = np.concatenate([read_table(store, shard.parts[part], [column])[0].to_numpy() for shard in shards])
-    is_kept = np.concatenate([kept(read_table(store, shard.parts["verdicts"])) for shard in shards])
+    is_kept = np.concatenate([kept(read_reasons(store, shard.parts["verdicts"])) for shard in shards])
     return histogram(column, values.astype(np.float64), is_kept, logarithmic)
 
 
@@ -80,7 +80,7 @@ def sample_records(
     tables: list[pa.Table] = []
     for number in np.unique(numbers):
         shard = shards[number]
-        reasons = read_table(store, shard.parts["verdicts"])["reason"].fill_null(KEPT)
+        reasons = read_reasons(store, shard.parts["verdicts"])["reason"].fill_null(KEPT)
         rows = pc.indices_nonzero(pc.equal(reasons, verdict)).to_numpy().astype(np.int64)
         chosen = rows[wanted[numbers == number] - (ends[number] - len(rows))]
         tables += map(shortened, read_records(store, shard, chosen, columns))

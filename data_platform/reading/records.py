@@ -11,7 +11,7 @@ from data_platform.signals.verdicts import kept
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
 from data_platform.store.schemas import OWN_SIGNAL, part_of, schema_of_part
-from data_platform.store.tables import read_rows, read_table
+from data_platform.store.tables import read_reasons, read_rows, read_table
 from data_platform.text.arrays import Integers
 
 _DERIVED = {"source": pa.string(), "snapshot": pa.string(), "kept": pa.bool_()}
@@ -37,7 +37,7 @@ def schema_of(columns: Sequence[str]) -> pa.Schema:
 
 
 def kept_rows(store: Store, shard: Shard) -> Integers:
-    return np.flatnonzero(kept(read_table(store, shard.parts["verdicts"])))
+    return np.flatnonzero(kept(read_reasons(store, shard.parts["verdicts"])))
 
 
 def read_records(store: Store, shard: Shard, rows: Integers, columns: Sequence[str]) -> Iterator[pa.Table]:

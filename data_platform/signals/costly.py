@@ -13,7 +13,7 @@ from data_platform.store.fingerprint import fingerprint
 from data_platform.store.objects import Store
 from data_platform.store.partition import Shard
 from data_platform.store.schemas import schema_of_part
-from data_platform.store.tables import put_table, read_rows, read_table
+from data_platform.store.tables import put_table, read_reasons, read_rows, read_table
 from data_platform.store.weights import read_weights, with_weights
 from data_platform.text.arrays import Flags, Integers
 
@@ -34,7 +34,7 @@ class CostlySignal:
 
 
 def _wanted(store: Store, shard: Shard, signal: CostlySignal) -> Flags:
-    alive = kept(read_table(store, shard.parts["verdicts"]))
+    alive = kept(read_reasons(store, shard.parts["verdicts"]))
     if signal.languages is None:
         return alive
     languages = read_table(store, shard.parts["language"], ["language"])[0]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from data_platform.store.fingerprint import step_key
 from data_platform.store.objects import Blob, Store
 from data_platform.store.partition import Shard
 from data_platform.store.schemas import SCHEMAS, part_of
-from data_platform.store.tables import computed_once, open_table, read_batches, read_table, side_by_side
+from data_platform.store.tables import computed_once, open_table, read_batches, read_reasons, read_table, side_by_side
 from data_platform.text.arrays import Integers
 
 _MEASURED = ["text", "controls_removed", "garbled_characters"]
@@ -49,16 +50,18 @@ def add_signals(store: Store, shard: Shard) -> Shard:
 
 def read_signals(store: Store, shard: Shard, names: Collection[str]) -> pa.Table:
     """Those of the named signals that the shard has."""
-    parts = {part: [name for name in names if part_of(name) == part] for part in shard.parts}
-    return side_by_side(*(read_table(store, shard.parts[part], own) for part, own in parts.items() if own))
+    parts = groupby(sorted(names, key=part_of), part_of)
+    return side_by_side(
+        *(read_table(store, shard.parts[part], list(own)) for part, own in parts if part in shard.parts)
+    )
 
 
 def tokens_of(store: Store, shard: Shard) -> Integers:
-    return np.asarray(read_signals(store, shard, ["words"])[0].to_numpy(), np.int64)
+    return np.asarray(read_table(store, shard.parts["heuristics"], ["words"])[0].to_numpy(), np.int64)
 
 
 def with_verdicts(store: Store, shard: Shard, verdicts: Blob, **parts: Blob) -> Shard:
-    counts = shard.tally if verdicts == shard.parts.get("verdicts") else tally(read_table(store, verdicts))
+    counts = shard.tally if verdicts == shard.parts.get("verdicts") else tally(read_reasons(store, verdicts))
     return shard.adding(counts, verdicts=verdicts, **parts)
 
 
@@ -85,7 +88,7 @@ def _add_shadow(store: Store, shard: Shard, rules: Sequence[Rule]) -> Shard:
     signals, files = _rule_inputs(shard, rules)
 
     def compute() -> pa.Table:
-        values, alive = read_signals(store, shard, signals), kept(read_table(store, shard.parts["verdicts"]))
+        values, alive = read_signals(store, shard, signals), kept(read_reasons(store, shard.parts["verdicts"]))
         earlier = shard.parts.get("shadow")
         broken = read_table(store, earlier)[0].to_pylist() if earlier else [None] * shard.rows
         for rule in rules:

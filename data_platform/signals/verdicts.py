@@ -1,7 +1,8 @@
 """Evaluates rules on stored signals. No text is read."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -25,22 +26,30 @@ def _outside(values: pa.ChunkedArray, bound: Bound) -> Flags:
     return np.asarray((numbers < low) | (numbers > high))
 
 
-def failures(rule: Rule, signals: pa.Table) -> Flags:
-    """Which records break the rule. `signals` needs the rule's signal and `language`."""
+def _failures(rule: Rule, signals: pa.Table, spoken: Callable[[str], Flags]) -> Flags:
     values = signals[rule.signal]
     failed = _outside(values, rule.bound_for(ANY_LANGUAGE))
     for language, bound in rule.bounds.items():
         if language != ANY_LANGUAGE:
-            failed = np.where(flags(pc.equal(signals["language"], language)), _outside(values, bound), failed)
+            failed = np.where(spoken(language), _outside(values, bound), failed)
     return failed
+
+
+def _spoken(signals: pa.Table) -> Callable[[str], Flags]:
+    return cache(lambda language: flags(pc.equal(signals["language"], language)))
+
+
+def failures(rule: Rule, signals: pa.Table) -> Flags:
+    """Which records break the rule. `signals` needs the rule's signal and `language`."""
+    return _failures(rule, signals, _spoken(signals))
 
 
 def judge(reasons: pa.ChunkedArray, rules: Iterable[Rule], signals: pa.Table) -> pa.Table:
     """The verdicts: a record keeps its earlier reason, or else gets the name of the first rule that it breaks."""
     names: list[str | None] = [None]
-    first_broken = np.zeros(len(signals), np.int32)
+    first_broken, spoken = np.zeros(len(signals), np.int32), _spoken(signals)
     for rule in rules:
-        first_broken[failures(rule, signals) & (first_broken == 0)] = len(names)
+        first_broken[_failures(rule, signals, spoken) & (first_broken == 0)] = len(names)
         names.append(rule.name)
     return pa.table({"reason": pc.coalesce(reasons, pa.array(names, pa.string()).take(first_broken))})
 

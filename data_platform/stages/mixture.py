@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,29 +10,29 @@ import pyarrow as pa
 
 from data_platform.graph import Node
 from data_platform.mixture.budget import Quota, quotas
-from data_platform.mixture.draw import draw
+from data_platform.mixture.draw import choose, shuffle
 from data_platform.recipe.settings import Recipe
 from data_platform.signals.shards import tokens_of, with_verdicts
 from data_platform.signals.verdicts import drop, kept
 from data_platform.stages.context import Context
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
-from data_platform.store.tables import put_table, read_table
-from data_platform.store.weights import read_weights
-from data_platform.text.arrays import Integers
+from data_platform.store.tables import put_table, read_reasons
+from data_platform.store.weights import WEIGHTS, read_weights
+from data_platform.text.arrays import Integers, Table
 
 
-def kept_tokens(store: Store, recipe: Recipe, shards: list[Shard]) -> dict[str, int]:
+def _kept_tokens(store: Store, recipe: Recipe, shards: list[Shard]) -> dict[str, int]:
     tokens: Counter[str] = Counter()
     for shard in shards:
-        alive = kept(read_table(store, shard.parts["verdicts"]))
+        alive = kept(read_reasons(store, shard.parts["verdicts"]))
         weighted = tokens_of(store, shard) * read_weights(store, shard)
         tokens[recipe.category_of(shard.source)] += round(weighted[alive].sum())
     return tokens
 
 
 def _place(store: Store, shard: Shard, category: str, places: Integers) -> Shard:
-    verdicts = read_table(store, shard.parts["verdicts"])
+    verdicts = read_reasons(store, shard.parts["verdicts"])
     reasons = drop(verdicts["reason"], kept(verdicts) & (places == 0), "not_drawn")
     placement = {
         "category": pa.repeat(category, shard.rows),
@@ -43,7 +44,7 @@ def _place(store: Store, shard: Shard, category: str, places: Integers) -> Shard
     )
 
 
-def summarize(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, Any]:
+def _summary(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, Any]:
     total = sum(achieved.values())
     categories = {
         category: {
@@ -59,19 +60,38 @@ def summarize(wanted: dict[str, Quota], achieved: dict[str, int]) -> dict[str, A
     return {"tokens": total, "categories": categories}
 
 
+def _chosen(
+    store: Store, recipe: Recipe, shards: list[Shard], wanted: dict[str, Quota], folder: Path
+) -> Iterator[Table]:
+    numbers = [list(wanted).index(recipe.category_of(shard.source)) for shard in shards]
+    asked = np.array([quota.asked for quota in wanted.values()], np.int64)
+    return choose(store, shards, numbers, asked, recipe.mixture.seed, folder)
+
+
+def preview(store: Store, recipe: Recipe, shards: list[Shard]) -> dict[str, Any]:
+    """The summary that `build` would give, without placing any record. From sampled shards, an estimate of it."""
+    wanted = quotas(recipe.mixture, _kept_tokens(store, recipe, shards))
+    achieved = np.array([min(quota.asked, quota.available) for quota in wanted.values()])
+    if any(0 < quota.asked < quota.available for quota in wanted.values()) and not any(
+        WEIGHTS in s.parts for s in shards
+    ):
+        with store.scratch_folder() as folder:
+            groups = _chosen(store, recipe, shards, wanted, folder)
+            achieved = np.sum(
+                [np.bincount(group["category"], group["tokens"], len(wanted)) for group in groups], axis=0
+            )
+    return _summary(wanted, dict(zip(wanted, map(int, achieved), strict=True)))
+
+
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
     (node,), store, recipe = nodes, context.store, context.graph.recipe
     shards = [shard for above in context.graph.upstream(node) for shard in context.current(above).shards]
-    wanted = quotas(recipe.mixture, kept_tokens(store, recipe, shards))
-    categories = [recipe.category_of(shard.source) for shard in shards]
-    numbers = [list(wanted).index(category) for category in categories]
-    asked = np.array([quota.asked for quota in wanted.values()], np.int64)
+    wanted, ends = quotas(recipe.mixture, _kept_tokens(store, recipe, shards)), np.cumsum([s.rows for s in shards])
     with store.scratch_folder() as folder:
-        places = draw(store, shards, numbers, asked, recipe.mixture.seed, folder)
-        ends = np.cumsum([shard.rows for shard in shards])
+        places = shuffle(_chosen(store, recipe, shards, wanted, folder), int(ends[-1]), folder)
         placing = (
-            _place(store, shard, category, places.view()[end - shard.rows : end])
-            for shard, category, end in zip(shards, categories, ends, strict=True)
+            _place(store, shard, recipe.category_of(shard.source), places.view()[end - shard.rows : end])
+            for shard, end in zip(shards, ends, strict=True)
         )
         placed = context.collect(node, placing, len(shards))
-    yield context.partition(node, shards=placed, summary=summarize(wanted, kept_tokens(store, recipe, placed)))
+    yield context.partition(node, shards=placed, summary=_summary(wanted, _kept_tokens(store, recipe, placed)))

@@ -15,7 +15,7 @@ from data_platform.stages.context import Context
 from data_platform.stages.judging import judge_for, with_rules
 from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
-from data_platform.store.tables import read_table
+from data_platform.store.tables import read_reasons
 
 
 def _with_fitted_bounds(rule: Rule, languages: Mapping[str, Mapping[str, float]]) -> Rule:
@@ -37,7 +37,7 @@ def _score(store: Store, scores: CostlySignal, task: tuple[Shard, Judge]) -> Sha
 def _unscored_note(store: Store, shards: list[Shard], modelled: Iterable[str]) -> list[str]:
     languages: set[str] = set()
     for shard in shards:
-        alive = kept(read_table(store, shard.parts["verdicts"]))
+        alive = kept(read_reasons(store, shard.parts["verdicts"]))
         languages.update(read_signals(store, shard, {"language"})["language"].filter(alive).unique().to_pylist())
     if unscored := sorted(languages - {*modelled, UNDETERMINED}):
         return [

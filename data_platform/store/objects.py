@@ -1,6 +1,7 @@
 """Gets and puts immutable objects by hash, in DVC's cache layout, and remembers which step made each."""
 
 import hashlib
+import os
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -54,11 +55,12 @@ class Store:
     def location(self, md5: str) -> Path:
         return self.objects / f"{md5[:2]}/{md5[2:]}"
 
-    def _find(self, blob: Blob) -> Path | None:
+    def _find(self, blob: Blob) -> str | None:
         """An object that has been cut short counts as missing, so that a run builds it again."""
         for layer in reversed(self.layers):
+            location = f"{layer.objects}/{blob.md5[:2]}/{blob.md5[2:]}"  # building a Path costs more than the `stat`
             with suppress(FileNotFoundError):
-                if (location := layer.location(blob.md5)).stat().st_size == blob.size:
+                if os.stat(location).st_size == blob.size:  # noqa: PTH116
                     return location
         return None
 
@@ -72,7 +74,7 @@ class Store:
                 f"Object {blob.md5} is missing from the store, or damaged. Fetch it with `dvc pull`, or build it "
                 "again with `run`. If it belongs to an old version, `gc` may have freed it."
             )
-        return location
+        return Path(location)
 
     def get(self, blob: Blob) -> bytes:
         return self.path(blob).read_bytes()
@@ -106,9 +108,11 @@ class Store:
             location = self.location(blob.md5)
             location.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(location)
-            if key is None:  # `gc` knows our objects by their memos, since the user's own DVC files share the folder
+            if key is None and self.base is None:
+                # `gc` knows our objects by their memos, since the user's own DVC files share the folder
                 self.remember(Blob(blob.md5, blob.size, blob.md5))
-        self.remember(blob)
+        if self.base is None:  # a preview asks for each result once
+            self.remember(blob)
         return blob
 
     def put(self, content: bytes, key: str | None = None, suffix: str = "") -> Blob:
@@ -117,7 +121,7 @@ class Store:
             return self.put_file(draft, key, suffix)
 
     def _memo(self, key: str) -> Path:
-        return self.work / "memos" / key[:2] / key[2:]
+        return self.work / f"memos/{key[:2]}/{key[2:]}"
 
     def remember(self, blob: Blob) -> None:
         if blob.key is not None and self.recall(blob.key) != blob:

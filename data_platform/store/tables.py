@@ -7,9 +7,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from data_platform.store.objects import Blob, Store
+from data_platform.store.recent import RecentColumns
 from data_platform.text.arrays import Integers
 
 _ALL_DIFFERENT = {"id", "url", "text", "meta", "position", "digest", "sketch"}
+_OFTEN_READ = {"reason", "words", "language", "duplicate_of"}
+_recent = RecentColumns()
 
 
 def put_batches(store: Store, schema: pa.Schema, batches: Iterable[pa.Table], key: str | None = None) -> Blob:
@@ -30,7 +33,10 @@ def put_batches(store: Store, schema: pa.Schema, batches: Iterable[pa.Table], ke
 
 
 def put_table(store: Store, table: pa.Table, key: str | None = None) -> Blob:
-    return put_batches(store, table.schema, [table.combine_chunks()], key)
+    blob = put_batches(store, table.schema, [table.combine_chunks()], key)
+    if store.base is not None:  # what will be published is read back from its file, so that the checks see the file
+        _recent.add(blob.md5, table.select([name for name in table.column_names if name in _OFTEN_READ]))
+    return blob
 
 
 def computed_once(store: Store, key: str, compute: Callable[[], pa.Table]) -> Blob:
@@ -43,7 +49,17 @@ def open_table(store: Store, blob: Blob) -> pq.ParquetFile:
 
 def read_table(store: Store, blob: Blob, columns: Sequence[str] | None = None) -> pa.Table:
     """For the small column files. Text goes through `read_batches` or `read_rows`."""
-    return open_table(store, blob).read(columns, use_threads=False)
+    if columns is None or not _OFTEN_READ.issuperset(columns):
+        return open_table(store, blob).read(columns, use_threads=False)
+    found = {name: _recent.get(blob.md5, name) for name in columns}
+    if any(column is None for column in found.values()):
+        _recent.add(blob.md5, table := open_table(store, blob).read(columns, use_threads=False))
+        return table
+    return pa.table(found)
+
+
+def read_reasons(store: Store, verdicts: Blob) -> pa.Table:
+    return read_table(store, verdicts, ["reason"])
 
 
 def read_batches(store: Store, blob: Blob, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:

@@ -64,7 +64,7 @@ def deduplicate(folder, texts, cuts=(), reasons=None, **options):
 
 def count_work(monkeypatch):
     """Counts, from now on, the `walks` over a shard and the `pairs` whose shingles are compared."""
-    work, walk, walk_shard = Counter(), sweeping.walk, sweeping._walk_shard
+    work, walk, walk_shard = Counter(), sweeping.walk, sweeping._Sweep.walk
 
     def counted_walk(*arguments):
         matches, pairs = walk(*arguments)
@@ -72,7 +72,7 @@ def count_work(monkeypatch):
         return matches, pairs
 
     monkeypatch.setattr(sweeping, "walk", counted_walk)
-    monkeypatch.setattr(sweeping, "_walk_shard", lambda *arguments: work.update(walks=1) or walk_shard(*arguments))
+    monkeypatch.setattr(sweeping._Sweep, "walk", lambda *arguments: work.update(walks=1) or walk_shard(*arguments))
     return work
 
 

@@ -1,13 +1,29 @@
 """The real UI and daemon, driven from a real browser."""
 
+import os
+import re
+import signal
+
 import pytest
 from browser import browser_page, graphql, serving, wait_for
-from workshop import BIN, Workshop
+from playwright.sync_api import expect
+from workshop import BIN, Workshop, english
 
 from data_platform.scaffold import create_demo
 
 pytestmark = pytest.mark.slow
 BACKFILLS = "{partitionBackfillsOrError{... on PartitionBackfills{results{status}}}}"
+LAUNCH = """mutation{launchPartitionBackfill(backfillParams: {partitionNames: ["s/all"],
+    assetSelection: [{path: ["cleaned"]}, {path: ["signatures"]}]}){... on LaunchBackfillSuccess{backfillId}}}"""
+STALLING = """
+import pathlib, time
+
+def size(text):
+    if not pathlib.Path("stalled").exists():
+        pathlib.Path("stalled").touch()
+        time.sleep(300)
+    return len(text)
+"""
 
 
 def backfill_status(url):
@@ -26,3 +42,54 @@ def test_materialize_all_builds_the_same_bytes_as_the_command_line(tmp_path):
         page.goto(f"{url}/assets/cleaned?view=partitions&partition=web%2F2026-01")
         page.get_by_text("dropped samples").wait_for()
     assert shop.manifest() == shop.from_scratch().manifest()
+
+
+def launch_refresh(page, url):
+    page.goto(f"{url}/locations/data_platform_assets.definitions/jobs/refresh/playground")
+    page.get_by_role("button", name="Launch Run").click()
+    page.wait_for_url("**/runs/*")
+
+
+def run_statuses(url):
+    return [
+        run["status"] for run in graphql(url, "{runsOrError{... on Runs{results{status}}}}")["runsOrError"]["results"]
+    ]
+
+
+def test_edit_a_rule_see_what_is_stale_backfill_and_see_the_new_counts(tmp_path):
+    Workshop(tmp_path).cli("demo")
+    shop = Workshop(tmp_path / "demo")
+    with browser_page() as page, serving([BIN / "data-platform", "ui"], shop.root) as (url, _):
+        recipe = (shop.root / "recipe.yaml").read_text()
+        shop.write(
+            "recipe.yaml", recipe.replace("rules:", "rules:\n  few_lines: {signal: lines, max: 9, snapshots: 2026-01}")
+        )
+
+        def shows_the_cause():
+            page.goto(f"{url}/assets/cleaned?view=checks&checkDetail=up_to_date")
+            page.get_by_text("Latest execution").first.wait_for()
+            page.wait_for_timeout(2000)
+            return "few_lines" in page.inner_text("body")
+
+        wait_for(shows_the_cause)
+        launch_refresh(page, url)
+        wait_for(lambda: run_statuses(url)[0] in ("SUCCESS", "FAILURE"))
+        dropped = shop.reasons("cleaned").count("few_lines")
+        assert dropped > 0
+        page.goto(f"{url}/assets/cleaned?view=partitions&partition=web%2F2026-01")
+        expect(page.get_by_role("row", name=re.compile("^few_lines"))).to_contain_text(
+            f"few_lines{dropped}", timeout=60_000
+        )
+
+
+def test_a_backfill_survives_the_daemon_being_killed(shop):
+    shop.texts("a.jsonl", map(english, range(50))).write("own.py", STALLING)
+    shop.recipe(sources={"s": {"path": "a.jsonl"}}, signals={"size": "own.py:size"})
+    with serving([BIN / "data-platform", "ui"], shop.root) as (url, server):
+        assert "backfillId" in graphql(url, LAUNCH)["launchPartitionBackfill"]
+        wait_for((shop.root / "stalled").exists)
+        os.killpg(server.pid, signal.SIGKILL)
+    with serving([BIN / "data-platform", "ui"], shop.root) as (url, _):
+        wait_for(lambda: backfill_status(url) != ["REQUESTED"], seconds=300)
+        assert backfill_status(url) == ["COMPLETED_SUCCESS"]
+    assert len(shop.records("signatures", dropped=False)) == 50

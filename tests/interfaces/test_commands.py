@@ -8,7 +8,8 @@ import sys
 import dagster as dg
 import pyarrow.parquet as pq
 import pytest
-from workshop import Workshop, english
+from data_platform_assets.events import UP_TO_DATE, known_versions
+from workshop import BIN, Workshop, english
 
 import data_platform
 from data_platform.checks.catalogue import CHECKS
@@ -58,7 +59,7 @@ def test_dagster_has_every_materialization_with_its_checks_and_metadata(demo):
     assert set(built) == set(demo.graph().nodes())
     checks = [e.event_specific_data for e in events if e.event_type == dg.DagsterEventType.ASSET_CHECK_EVALUATION]
     assert {(c.asset_key.to_user_string(), c.partition or "", c.check_name, c.passed) for c in checks} == {
-        (asset, key, check.name, True) for asset, key in built for check in CHECKS[asset]
+        (asset, key, check.name, True) for asset, key in built for check in (*CHECKS[asset], UP_TO_DATE)
     }
     metadata = built["cleaned", "web/2026-01"].metadata
     assert ("garbled", "1") in [(row.data["Verdict"], row.data["Records"]) for row in metadata["funnel"].records]
@@ -105,6 +106,11 @@ def test_exports_and_the_reader_give_the_same_records(demo, tmp_path):
         (["export", "quality_model", "-o", "x.jsonl"], "holds files"),
         (["export", "mixture", "-o", "x.csv"], ".parquet"),
         (["export", "mixture", "-o", "encyclopedia.jsonl"], "is an input"),
+        (["export", "mixture", "-o", "crawls/2026-01/new.jsonl"], "or would be"),
+        (["export", "mixture", "-o", "data/mixture/train.jsonl"], "belongs to the project"),
+        (["rollback", "nope"], "unknown version"),
+        (["query", "select wrds from cleaned"], "words"),
+        (["versions", "--name", "a b"], "cannot name"),
         (["init", "."], "already a project"),
         (["demo", "crawls"], "not empty"),
     ],
@@ -129,6 +135,25 @@ def test_a_new_project_from_init_to_a_failed_and_then_accepted_run(shop):
     assert [(check.check_name, check.partition) for check in checks if not check.passed] == [("share_kept", "web/jan")]
     assert "`quality` and `perplexity` are null" in shop.cli("run", "--accept").stderr
     assert [record["quality"] for record in shop.records("mixture", dropped=False)] == [None]
+
+
+def test_dagster_agrees_with_a_rollback_and_two_runs_at_once_take_turns(shop):
+    sources = {"s": {"path": "a.jsonl"}}
+    shop.texts("a.jsonl", [english(seed, 60 + 2 * seed) for seed in range(20)]).recipe(sources=sources).run()
+    first, manifest = shop.project.version().id, shop.manifest()
+    shop.recipe(sources=sources, rules={"longer": {"signal": "words", "min": 66}})
+    command = [BIN / "data-platform", "run", "--json"]
+    runs = [subprocess.Popen(command, cwd=shop.root, stdout=subprocess.PIPE) for _ in range(2)]
+    assert sorted(len(json.loads(run.communicate()[0])["built"]) for run in runs) == [0, 5]
+    assert shop.manifest() == shop.from_scratch().manifest()
+
+    assert json.loads(shop.cli("rollback", first, "--json").stdout)["restored"] == first
+    assert shop.manifest() == manifest
+    graph = shop.graph()
+    with dg.DagsterInstance.from_config(str(shop.project.dagster_home)) as instance:
+        assert [known_versions(instance, node.asset)[node.key] for node in graph.nodes()] == list(
+            map(graph.fingerprint, graph.nodes())
+        )
 
 
 def test_help_loads_nothing_heavy():

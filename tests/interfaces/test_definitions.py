@@ -4,7 +4,7 @@ import dagster as dg
 import pytest
 from data_platform_assets.definitions import build_definitions
 from data_platform_assets.project import ProjectFolder
-from data_platform_assets.sensors import build_new_snapshots, find_snapshots
+from data_platform_assets.sensors import build_new_snapshots, find_snapshots, mark_stale
 from workshop import english
 
 from data_platform.display import code_block, markdown_text
@@ -70,6 +70,17 @@ def test_the_sensor_keeps_the_partitions_in_step_with_the_files(shop, instance):
     shop.write("recipe.yaml", "sourcse: {}")
     assert "Did you mean" in tick(find_snapshots, shop, instance)[0].skip_message
     assert instance.get_dynamic_partitions("snapshots") == ["web/02", "web/03"]
+
+
+def test_a_recipe_edit_marks_the_stale_partitions_once_and_undoing_it_clears_them(shop, instance):
+    materialize(shop, instance, "deduped", "web/02")
+    cursor, told = None, []
+    for rules in ({}, *[{"own": {"signal": "words", "min": 1, "snapshots": "02"}}] * 2, {}):
+        result, _ = tick(mark_stale, shop.recipe(sources=SOURCES, rules=rules), instance, cursor)
+        cursor = result.cursor
+        told.append([(e.asset_key.path[0], e.partition, e.passed) for e in result.asset_events])
+    stale = [(asset, "web/02") for asset in ("cleaned", "signatures", "deduped")]
+    assert told == [[], [(*node, False) for node in stale], [], [(*node, True) for node in stale]]
 
 
 def test_a_new_snapshot_is_built_once_its_files_stop_growing(shop, instance):

@@ -78,6 +78,17 @@ def test_text_is_repaired_before_it_is_measured(shop):
     ]
 
 
+def test_colour_codes_go_whole_and_a_long_text_is_repaired_like_a_short_one(monkeypatch):
+    from data_platform.clean import repair
+
+    texts = ["short", "\x1b[32mgreen\x1b[0m cafÃ©\r\n浣犲ソ涓栫晫\n锟斤拷\x00\n" * 5, "last"]
+    whole = repair.repair(texts)
+    assert whole.texts[1].as_py() == "green café\n你好世界\n锟斤拷\n" * 5
+    monkeypatch.setattr(repair, "LONG", 10)
+    in_stretches = repair.repair(texts)
+    assert [list(column) for column in vars(in_stretches).values()] == [list(column) for column in vars(whole).values()]
+
+
 def test_one_bad_byte_costs_one_record_whose_reason_names_the_place(shop):
     lines = [json.dumps({"text": f"line {number}"}).encode() for number in range(1, 1001)]
     lines[499] = b'{"text": "\xff"}'

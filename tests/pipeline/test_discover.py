@@ -9,6 +9,8 @@ FILES = [
     "crawls/2026-02/.DS_Store",
     "crawls/2026-02/_SUCCESS",
     "crawls/README.md",
+    "crawls/MD5SUMS",
+    "crawls/2026-03.jsonl",
     "dumps/wiki-一月.jsonl",
     "odd [1]/x.txt",
 ]
@@ -20,7 +22,11 @@ FILES = [
         ("crawls/{snapshot}/*.warc.gz", {"2026-01": ["2026-01/a.warc.gz"], "2026-02": ["2026-02/a.warc.gz"]}),
         (
             "crawls/{snapshot}",
-            {"2026-01": ["2026-01/a.warc.gz", "2026-01/deep/b.WARC.GZ"], "2026-02": ["2026-02/a.warc.gz"]},
+            {
+                "2026-01": ["2026-01/a.warc.gz", "2026-01/deep/b.WARC.GZ"],
+                "2026-02": ["2026-02/a.warc.gz"],
+                "2026-03.jsonl": ["2026-03.jsonl"],
+            },
         ),
         ("crawls/2026-01/**/*.warc.gz", {"all": ["a.warc.gz", "deep/b.WARC.GZ"]}),
         ("crawls/2026-02/", {"all": ["a.warc.gz"]}),
@@ -45,7 +51,8 @@ def test_a_loop_of_links_is_followed_once(shop):
     ("pattern", "message"),
     [
         ("none/*.gz", "no files match"),
-        (".", "own output"),
+        (".", "the project itself"),
+        ("data/mixture", "own output"),
         ("s3://b/k", "only local"),
         ("in/{snapshot}", "cannot name"),
     ],

@@ -31,7 +31,9 @@ def test_dropping_a_survivor_revives_its_duplicate(shop):
     shop.texts("web/01.jsonl", [TEXT, english(1, 300)]).texts("web/02.jsonl", [NEAR, english(2, 300)])
     shop.recipe(sources={"web": WEB}).run("deduped")
     words = shop.records("deduped")[0]["words"]
-    shop.recipe(sources={"web": WEB}, rules={"min_words": {"signal": "words", "min": words + 1}}).run("deduped")
+    shop.recipe(sources={"web": WEB}, rules={"min_words": {"signal": "words", "min": words + 1}}).run(
+        "deduped", accept=True
+    )
     assert shop.reasons("deduped") == ["min_words", None, None, None]
 
 

@@ -20,25 +20,53 @@ STEPS = {
     "text": ("cleaned", "text", []),
     "language": ("cleaned", "language", ["text"]),
     "heuristics": ("cleaned", "heuristics", ["text"]),
+    "verdicts": ("cleaned", "verdicts", ["text", "heuristics"]),
+    "own_signals": ("cleaned", "signal-third", ["text", "verdicts"]),
     "signatures": ("signatures", "signatures", ["text"]),
-    "duplicates": ("deduped", "duplicates", ["text", "signatures"]),
+    "duplicates": ("deduped", "duplicates", ["text", "signatures", "verdicts"]),
+    "scores": ("quality_scored", "scores", ["text", "language", "duplicates", "quality_model"]),
     "mixture": ("mixture", "placement", ["text", "heuristics", "duplicates"]),
 }
-RECIPE = {"sources": {"web": {"path": "crawls/{snapshot}", "profile": "none"}}, "mixture": {"tokens": 5000}}
+SOURCES = {
+    "web": {"path": "crawls/{snapshot}"},
+    "archive": {"path": "a.warc"},
+    "rows": {"path": "encyclopedia.jsonl", "reference": True},
+}
+RECIPE = {
+    "sources": {name: source | {"profile": "none"} for name, source in SOURCES.items()},
+    "languages": "any",
+    "signals": {"third": "own.py:third"},
+    "rules": {"short": {"signal": "words", "min": 60}},
+    "checks": {"min_kept": 0},
+    "mixture": {"tokens": 5000},
+}
+
+
+def warc(page):
+    body = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=gbk\r\n\r\n" + page
+    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: http://a.example/\r\nContent-Length: {len(body)}"
+    return f"{head}\r\nContent-Type: application/http; msgtype=response\r\n\r\n".encode() + body + b"\r\n\r\n"
+
+
+def portable(step, table):
+    """fastText's last digits depend on the processor, so `quality` is compared roughly."""
+    columns = table.to_pydict()
+    if step == "scores":
+        columns["quality"] = round(sum(filter(None, columns["quality"])))
+    return columns
 
 
 def test_results_change_only_with_a_code_version(tmp_path):
-    version = Workshop(create_demo(tmp_path / "demo").root).recipe(**RECIPE).run().version
-    found = {}
+    shop = Workshop(create_demo(tmp_path / "demo").root).write("own.py", "def third(text): return len(text) / 3")
+    shop.write("a.warc", warc((shop.root / "crawls/2026-01/laozhan.example/maobi-rumen.html").read_bytes()))
+    version, found = shop.recipe(**RECIPE).run().version, {}
     for step, (asset, part, above) in STEPS.items():
         tables = [read_table(version.store, s.parts[part]) for p in version.served(asset) for s in p.shards]
         codes = {name: CODE_VERSIONS[name] for name in (*above, step)}
-        found[step] = {"code": codes, "result": fingerprint(repr([table.to_pydict() for table in tables]))}
+        found[step] = {"code": codes, "result": fingerprint(repr([portable(step, table) for table in tables]))}
     golden = json.loads(GOLDEN.read_text())
-    unannounced = [
-        s for s in found.keys() & golden.keys() if found[s]["code"] == golden[s]["code"] and found[s] != golden[s]
-    ]
-    assert not unannounced, "these steps give other results under the same code version"
+    same_code = [step for step in found.keys() & golden.keys() if found[step]["code"] == golden[step]["code"]]
+    assert [step for step in same_code if found[step] != golden[step]] == [], "other results, same code version"
     if os.environ.get("UPDATE_GOLDEN"):
         GOLDEN.write_text(json.dumps(found, indent=2) + "\n")
     assert found == json.loads(GOLDEN.read_text())

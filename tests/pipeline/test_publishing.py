@@ -5,13 +5,14 @@ import shutil
 from dataclasses import replace
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from workshop import Workshop, english
+from workshop import ANY_LOSS, Workshop, english
 
 import data_platform
 from data_platform.checks.evidence import Staged
 from data_platform.checks.run import run_checks
-from data_platform.errors import PlatformError
+from data_platform.errors import PlatformError, UsageError
 from data_platform.graph import Node
 from data_platform.refresh import ChecksFailedError
 from data_platform.store import publish
@@ -22,7 +23,7 @@ SOURCES = {"web": {"path": "web/{snapshot}.jsonl"}}
 
 
 def longer_than(words):
-    return {"sources": SOURCES, "rules": {"longer": {"signal": "words", "min": words}}}
+    return {"sources": SOURCES, "checks": ANY_LOSS, "rules": {"longer": {"signal": "words", "min": words}}}
 
 
 @pytest.fixture
@@ -76,6 +77,57 @@ def test_a_version_leaves_the_users_other_files_alone(shop):
     assert shop.call("git", "status", "--short").stdout == "A  notes.txt\n?? data/raw/\n?? web/\n"
 
 
+def test_files_of_the_users_under_data_are_never_deleted(shop):
+    shop.write("data/mixture/all/train.jsonl", "mine").write("data/.gitignore", "/raw\n").write("data/raw/a.txt", "x")
+    shop.recipe(**longer_than(100)).run()
+    assert (shop.root / "data/mixture/all/train.jsonl").read_text() == "mine"
+    assert (shop.root / "data/.gitignore").read_text() == "/raw\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "message"),
+    [("data/cleaned/mine.jsonl", "{}", "Move what is there"), (".gitignore", "data/\n", ".gitignore, line 1")],
+)
+def test_a_data_folder_that_would_lose_something_is_refused(tmp_path, path, content, message):
+    shop = Workshop(tmp_path / "other").texts("web/a.jsonl", [english(0)]).recipe(sources=SOURCES).write(path, content)
+    with pytest.raises(UsageError, match=message):
+        shop.run()
+
+
+def test_a_glob_never_reads_the_output(shop):
+    pq.write_table(pa.table({"text": [english(99)]}), shop.root / "own.parquet")
+    shop.recipe(sources={"all": {"path": "**/*.parquet"}})
+    assert "web/2026 is left out" in " ".join(shop.run().reporter.warnings)
+    assert shop.run().built == {}
+    assert len(shop.records("cleaned")) == 1
+
+
+def test_a_locked_git_index_fails_the_run_before_it_publishes(shop):
+    before = shop.project.version().id
+    shop.recipe(**longer_than(100)).write(".git/index.lock", "")
+    with pytest.raises(PlatformError, match=r"index\.lock"):
+        shop.run()
+    assert shop.project.version().id == before
+
+
+def test_lost_or_damaged_state_is_rebuilt(shop):
+    expected, records = shop.manifest(), shop.records("mixture")
+    text = shop.project.store.path(shop.project.version().served("cleaned")[0].shards[0].parts["text"])
+    text.chmod(0o644)
+    text.write_bytes(text.read_bytes()[:100])
+    text.chmod(0o444)
+    with pytest.raises(PlatformError, match="damaged"):
+        shop.records("mixture")
+    shop.write(".data-platform/checkout.json", "").run()
+    assert (shop.manifest(), shop.records("mixture")) == (expected, records)
+    for folder in (".dvc/cache", ".data-platform", "data/mixture/all/text"):
+        shutil.rmtree(shop.root / folder)
+    assert set(shop.states("cleaned").values()) == {"missing"}
+    shop.run()
+    assert (shop.manifest(), shop.records("mixture")) == (expected, records)
+    assert json.loads(shop.call("dvc", "status", "--json").stdout) == {}
+
+
 def test_a_newer_format_is_refused():
     with pytest.raises(PlatformError, match="Upgrade"):
         Manifest.from_json(b'{"format": 99}')
@@ -108,9 +160,9 @@ def test_plain_dvc_works(shop, tmp_path):
     shutil.copytree(shop.root / "web", clone.root / "web")
     assert clone.run().built == {}
 
-    shutil.copytree(shop.root / "data/mixture", shop.root / "copy")
+    shutil.copytree(shop.root / "data/mixture/all", shop.root / "copy")
     shop.call("dvc", "add", "copy")
-    ours, theirs = ((shop.root / name).read_text().splitlines()[:5] for name in ("data/mixture.dvc", "copy.dvc"))
+    ours, theirs = ((shop.root / name).read_text().splitlines()[:5] for name in ("data/mixture/all.dvc", "copy.dvc"))
     assert ours == theirs
 
 
@@ -134,9 +186,9 @@ def with_column(name, make):
 def test_each_check_fails_on_spoilt_files_even_when_accepting(shop, check, part, spoil):
     refresh = shop.run()
     node = Node("deduped" if part == "duplicates" else "quality_scored", "web/二月")
-    good = refresh.current(node)
+    good = refresh.builder.current(node)
     (shard,) = good.shards
-    spoilt = put_table(refresh.store, spoil(read_table(refresh.store, shard.parts[part])))
+    spoilt = put_table(shop.project.store, spoil(read_table(shop.project.store, shard.parts[part])))
     for partition, fails in (good, False), (replace(good, shards=[shard.adding(**{part: spoilt})]), True):
-        results = run_checks(Staged(refresh.store, refresh.graph.recipe, partition, refresh.inputs(node)), accept=True)
+        results = run_checks(Staged(shop.project.store, refresh.graph.recipe, partition), accept=True)
         assert (check in [result.check.name for result in results if result.blocks]) == fails

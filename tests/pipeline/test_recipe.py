@@ -9,7 +9,7 @@ SOURCES = "sources:\n  web:\n    path: a.jsonl\n"
 
 
 def rules(text, source="web", stage="cleaned"):
-    return rules_for(parse_recipe(text.encode()).settings, source, stage)
+    return rules_for(parse_recipe(text.encode()).settings, source, "all", stage)
 
 
 @pytest.mark.parametrize(
@@ -34,6 +34,8 @@ def rules(text, source="web", stage="cleaned"):
         ("sources:\n  ../up: {path: a}\n", "line 2: .*a name is"),
         ("sources:\n  web: {path: crawls/{snapshot}}\n", "line 2: .*quotes"),
         ("sources:\n  web:\n    path：a\n", "line 2: .*full-width"),
+        (SOURCES + "signals:\n  words: a.py:f\n", "line 5: .*already the name"),
+        (SOURCES + "signals:\n  own: {function: a.py:f, stge: cleaned}\n", "line 5: .*Did you mean `stage`"),
         ("", "sources: is required"),
     ],
 )

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from workshop import BIN, SAMPLE, Workshop, english
+from workshop import ANY_LOSS, BIN, SAMPLE, Workshop, english
 
 from data_platform.clean import shards
 
@@ -85,7 +85,7 @@ def test_a_file_added_changed_or_removed(shop):
 def test_a_changed_rule_reads_no_input_and_its_victims_return(shop, monkeypatch):
     shop.run()
     original = shop.manifest()
-    shop.recipe(sources=SOURCES, rules={"longer": {"signal": "words", "min": 90}})
+    shop.recipe(sources=SOURCES, checks=ANY_LOSS, rules={"longer": {"signal": "words", "min": 90}})
     expected = shop.from_scratch().manifest()
     monkeypatch.delattr(shards.formats, "cut")
     assert ("quality_model", "") not in shop.run().built
