@@ -16,6 +16,7 @@ from data_platform.store.tables import read_rows
 from data_platform.text.arrays import Bytes, Flags, Integers
 
 _RUNS = 32
+_RECORDS_IN_A_RUN = 64
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,16 @@ class Selection:
         if self.tokens <= most_words and len(self._parts) <= _RUNS:
             yield from ((part.shard, part.rows) for part in self._parts)
             return
-        # Neighbours share a topic, so short runs estimate better. With many shards they would read too much.
-        finer = 64 if len(self._parts) <= _RUNS // 4 else 1
+        # Neighbours share a topic, so many short runs estimate best. Over many shards they would read too much.
+        few_shards = len(self._parts) <= _RUNS // 4
         points, first = (np.arange(_RUNS) + 0.5) * self.tokens / _RUNS, 0.0
         for part in self._parts:
             if runs := int(np.sum((points >= first) & (points < first + part.tokens))):
                 rows = part.rows
                 words = tokens_of(store, part.shard)[rows]
-                before = np.cumsum(words) - words
-                yield part.shard, rows[before * finer % max(words.sum() / runs, 1) < most_words / _RUNS]
+                before, period = np.cumsum(words) - words, max(words.sum() / runs, 1)
+                length = most_words / _RUNS if few_shards else min(most_words / _RUNS, _RECORDS_IN_A_RUN * words.mean())
+                yield part.shard, rows[before * (64 if few_shards else 1) % period < length]
             first += part.tokens
 
     def all_texts(self, store: Store) -> Iterator[pa.ChunkedArray]:

@@ -4,15 +4,21 @@ import gc
 import sys
 
 
+class _NoPandas:
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def start_quickly() -> None:
     gc.set_threshold(50_000, 20, 20)  # at the default, collections during imports cost a tenth of a short run
     if "pandas" in sys.modules:
         return
     import pyarrow as pa
 
-    # pyarrow imports pandas, once, just to ask whether its input is a Series. It tries again if pandas is really needed.
-    sys.modules["pandas"] = None  # type: ignore[assignment]
+    # pyarrow loads pandas just to ask whether its input is a Series. Refused once, it stops asking until it needs it.
+    sys.meta_path.insert(0, refusal := _NoPandas())
     try:
         pa.array([])
     finally:
-        del sys.modules["pandas"]
+        sys.meta_path.remove(refusal)

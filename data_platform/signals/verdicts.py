@@ -13,7 +13,9 @@ from data_platform.text.arrays import Flags
 
 
 def flags(condition: pa.ChunkedArray) -> Flags:
-    return np.asarray(condition.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
+    """Null is false."""
+    known = condition.fill_null(False) if condition.null_count else condition
+    return np.asarray(known.to_numpy(zero_copy_only=False), np.bool_)
 
 
 def _outside(values: pa.ChunkedArray, bound: Bound) -> Flags:
@@ -59,10 +61,10 @@ def drop(reasons: pa.ChunkedArray, dropped: Flags, reason: str) -> pa.ChunkedArr
 
 
 def kept(verdicts: pa.Table) -> Flags:
-    return flags(verdicts["reason"].is_null())
+    return np.asarray(verdicts["reason"].is_null().to_numpy(), np.bool_)
 
 
 def tally(verdicts: pa.Table) -> Counter[str]:
     """The number of records for each reason, and for `KEPT`."""
-    counts = verdicts["reason"].fill_null(KEPT).value_counts()
-    return Counter(dict(zip(counts.field("values").to_pylist(), counts.field("counts").to_pylist(), strict=True)))
+    reasons, counts = (column.to_pylist() for column in verdicts["reason"].value_counts().flatten())
+    return Counter({reason or KEPT: count for reason, count in zip(reasons, counts, strict=True)})

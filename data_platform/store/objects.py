@@ -159,5 +159,6 @@ class Store:
         return np.empty(0, row_type)
 
     def write_cache(self, key: str, rows: "Table") -> None:
-        content = rows.tobytes()
-        write_whole(self.cache_file(key), xxhash.xxh3_64_digest(content) + content)
+        if self.base is None:  # an overlay is gone before anything could use it
+            content = rows.tobytes()
+            write_whole(self.cache_file(key), xxhash.xxh3_64_digest(content) + content)
