@@ -31,7 +31,7 @@ class Page(NamedTuple):
     html: bytes
 
 
-def _rows(pattern: str) -> list[list[dict[str, Any]]]:
+def public_rows(pattern: str) -> list[list[dict[str, Any]]]:
     """The rows of each file that matches."""
     paths = sorted(DATA.glob(pattern))
     if not paths:
@@ -42,14 +42,16 @@ def _rows(pattern: str) -> list[list[dict[str, Any]]]:
 
 def real_texts(patterns: str) -> list[list[str]]:
     """The texts of each file."""
-    return [[row["text"] for row in rows if row["text"]] for pattern in patterns.split() for rows in _rows(pattern)]
+    return [
+        [row["text"] for row in rows if row["text"]] for pattern in patterns.split() for rows in public_rows(pattern)
+    ]
 
 
 def english_pages() -> list[Page]:
     """The pages whose gold text CLD2 takes for English."""
     pages = []
     for name in _FULL_PAGE_SETS:
-        (gold,) = _rows(f"pages/{name}.gold.*")
+        (gold,) = public_rows(f"pages/{name}.gold.*")
         english = {row["url"] for row in gold if _is_english(row["text"])}
         with (DATA / "pages" / f"{name}.warc.gz").open("rb") as stream:
             for record in ArchiveIterator(stream):

@@ -14,10 +14,11 @@ from data_platform.errors import InputMissingError, UsageError
 from data_platform.project import Project
 from data_platform.recipe.load import RecipeFile
 from data_platform.recipe.names import unknown
-from data_platform.recipe.references import check_snapshots, own_signal_inputs, read_glossary
+from data_platform.recipe.references import check_snapshots, language_model_file, own_signal_inputs, read_glossary
 from data_platform.recipe.rules import rules_for
 from data_platform.recipe.settings import Source
 from data_platform.signals.catalogue import GROUPS
+from data_platform.signals.language_models import LanguageModel
 from data_platform.signals.rules import Rule
 from data_platform.sources.discover import PathError, discover
 from data_platform.sources.pinning import PinnedFile, pin
@@ -83,6 +84,7 @@ class Graph:
         self._rules: dict[tuple[str, str, str], tuple[list[Rule], list[Any]]] = {}
         self._scoped = any(rule and rule.snapshots for rule in self.recipe.rules.values())
         self.own_code, self._own_files = own_signal_inputs(project.root, recipe_file)
+        self._language_file = language_model_file(project.root, recipe_file)
         self.glossary = read_glossary(project.root, recipe_file)
         check_snapshots(recipe_file, self.ranked)
 
@@ -95,11 +97,21 @@ class Graph:
     @cached_property
     def _pinned(self) -> dict[InputFile, PinnedFile]:
         ledger = self.project.state_folder(self.project.store.work) / "pins.json"
-        return pin(chain(*self._inputs.values(), *self._own_files.values()), ledger, self._most_hashed)
+        models = filter(None, [self._language_file])
+        return pin(chain(*self._inputs.values(), *self._own_files.values(), models), ledger, self._most_hashed)
 
     @cached_property
     def files(self) -> dict[str, list[PinnedFile]]:
         return {key: [self._pinned[file] for file in files] for key, files in self._inputs.items()}
+
+    @property
+    def language_model(self) -> LanguageModel:
+        file = self._language_file
+        return (
+            LanguageModel(self._pinned[file].sha256, file.location)
+            if file
+            else LanguageModel(self.recipe.language_model)
+        )
 
     def _content(self, files: list[InputFile]) -> str:
         return fingerprint([(file.path, self._pinned[file].sha256) for file in files])
@@ -175,6 +187,8 @@ class Graph:
         asset, key = node
         if asset not in ("crawl_snapshot", "cleaned", "quality_model"):
             yield "inputs", {str(above): self._fingerprints[above] for above in self.upstream(node)}
+        if asset == "cleaned" or (asset == "quality_model" and self.training):
+            yield "models", {"language_model": self.language_model.name}
         if asset in RULE_ASSETS:
             yield "rules", self._resolved_rules(node)[1]
             own = [name for name in self.recipe.signals if self.recipe.stage_of(name) == asset]
@@ -186,7 +200,10 @@ class Graph:
                 yield "code", _code("crawl_snapshot")
             case "cleaned":
                 yield "files", self._bases[Node("crawl_snapshot", key)]["files"]
-                yield "settings", self.source(key).model_dump(include={"text_field", "shard_mb"})
+                yield (
+                    "settings",
+                    self.source(key).model_dump(include={"text_field", "extractor", "convert_chinese", "shard_mb"}),
+                )
                 yield "code", _code("text", *(group.name for group in GROUPS if group.stage == asset), "verdicts")
             case "signatures":
                 yield "code", _code("signatures")

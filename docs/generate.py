@@ -34,7 +34,7 @@ def signals_page() -> list[str]:
         "A **word** is a run of letters and digits, or one character of a script written without spaces (Han, kana, "
         "Thai, Lao, Burmese, Khmer). Words are compared in lower case and half width. Only lines that hold a word "
         "count as lines. A text's **language** is that of most of its words, so Chinese with English terms is `zh`; "
-        "CLD2 names the languages that use neither Han nor kana.",
+        "see [languages](languages.md).",
         "## Signals",
         table(("Signal", "Stage", "Meaning"), rows),
         "## Rules under every profile",

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from data_platform.display import excerpt
 from data_platform.reading.overview import histogram
 from data_platform.reading.records import columns_of, read_records
-from data_platform.signals.catalogue import GROUPS, STAGE_OF_SIGNAL
+from data_platform.signals.catalogue import GROUPS, STAGE_OF_SIGNAL, TEXT_SIGNALS
 from data_platform.signals.heuristics import COUNT_SIGNALS
 from data_platform.signals.rules import ANY_LANGUAGE, Rule
 from data_platform.signals.shards import read_signals
@@ -71,7 +71,9 @@ def signal_sections(store: Store, shards: list[Shard], rules: dict[tuple[str, st
     total = sum(shard.rows for shard in shards)
     shards = shards[:: min(-(-len(shards) // _MOST_SHARDS) if total > _MOST_RECORDS else 1, len(shards))]
     names = [n for n in columns_of("", shards) if n in STAGE_OF_SIGNAL or part_of(n).startswith(OWN_SIGNAL)]
-    names = [name for name in names if any(part_of(name) in shard.parts for shard in shards) and name != "language"]
+    names = [
+        name for name in names if any(part_of(name) in shard.parts for shard in shards) and name not in TEXT_SIGNALS
+    ]
     values: dict[str, list[NDArray[np.float64]]] = {name: [] for name in names}
     alive, edges = [], dict[tuple[str, bool, str, float], _Edge]()
     for number, shard in enumerate(shards):

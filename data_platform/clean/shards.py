@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import orjson
 import pyarrow as pa
@@ -27,12 +28,16 @@ class Stretch:
     source: str
     snapshot: str
     text_field: str | None
+    extractor: Literal["learned", "trafilatura"]
+    convert_chinese: str | None
     pieces: list[tuple[PinnedFile, Piece]]
 
     @property
     def key(self) -> str:
         places = [(pinned.file.path, pinned.sha256, piece.start, piece.end) for pinned, piece in self.pieces]
-        return step_key("text", self.source, self.snapshot, self.text_field, places)
+        return step_key(
+            "text", self.source, self.snapshot, self.text_field, self.extractor, self.convert_chinese, places
+        )
 
 
 def group_pieces(files: Iterable[PinnedFile], shard_bytes: int) -> Iterator[list[tuple[PinnedFile, Piece]]]:
@@ -82,6 +87,14 @@ def _extract(record: Record, path: str) -> None:
         record.refuse(page.fault, f"{path}, position {record.position}" if record.position else path, page.detail or "")
 
 
+def _converted(texts: pa.Array, script: str | None) -> pa.Array:
+    if script is None:
+        return texts
+    from data_platform.clean.conversion import convert
+
+    return convert(texts, script)
+
+
 def _table(stretch: Stretch, batch: list[tuple[str, Record, bytes]]) -> pa.Table:
     from data_platform.clean.repair import repair
 
@@ -90,7 +103,7 @@ def _table(stretch: Stretch, batch: list[tuple[str, Record, bytes]]) -> pa.Table
     columns = {
         "id": [record_id(stretch.source, stretch.snapshot, path, record.position) for path, record, _ in batch],
         "url": [record.url for record in records],
-        "text": repaired.texts,
+        "text": _converted(repaired.texts, stretch.convert_chinese),
         "meta": metas,
         "file": paths,
         "position": [record.position for record in records],

@@ -23,7 +23,7 @@ def _print_provenance(facts: dict[str, Any]) -> None:
     for name, basis in facts["own_signals"].items():
         print(f"\nSignal `{name}`: function {basis['function']}, code {basis['code']}, files {basis['files']}")
     code = (f"{step} {'/'.join(map(str, numbers))}" for step, numbers in facts["code_versions"].items())
-    print(f"\nCode versions: {', '.join(code)}")
+    print(f"\nLanguage model: {', '.join(facts['language_models'])}\nCode versions: {', '.join(code)}")
 
 
 def versions(arguments: Namespace) -> None:

@@ -10,10 +10,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from data_platform.errors import UsageError
-from data_platform.recipe.names import unknown
+from data_platform.recipe.names import language_mistake, unknown
 from data_platform.recipe.profiles import BUILT_IN_NAMES, RESERVED_REASONS
 from data_platform.recipe.settings import Recipe, keys_at
-from data_platform.signals.catalogue import STAGE_OF_SIGNAL
+from data_platform.signals.catalogue import STAGE_OF_SIGNAL, TEXT_SIGNALS
 from data_platform.store.version import RECIPE_PATH
 
 Location: TypeAlias = tuple[str | int, ...]
@@ -38,7 +38,7 @@ def parse_recipe(content: bytes) -> RecipeFile:
         recipe = Recipe.model_validate(document or {})
     except ValidationError as error:
         raise _report(document, _explain(error.errors())) from None
-    if mistakes := list(_broken_references(recipe)):
+    if mistakes := [*_broken_references(recipe), *_unknown_languages(recipe)]:
         raise _report(document, mistakes)
     return RecipeFile(recipe, content, document)
 
@@ -89,8 +89,8 @@ def _broken_references(recipe: Recipe) -> Iterator[Mistake]:
         else:
             for source in set(rule.sources or ()) - recipe.sources.keys():
                 yield ("rules", name, "sources"), unknown("source", source, recipe.sources)
-            if rule.signal == "language":
-                yield ("rules", name, "signal"), "`language` is not a number; choose languages with `languages`"
+            if rule.signal in TEXT_SIGNALS:
+                yield ("rules", name, "signal"), f"`{rule.signal}` is not a number; {TEXT_SIGNALS[rule.signal]}"
             elif rule.signal not in STAGE_OF_SIGNAL and rule.signal not in recipe.signals:
                 yield ("rules", name, "signal"), unknown("signal", rule.signal, [*STAGE_OF_SIGNAL, *recipe.signals])
             elif STAGE_OF_SIGNAL.get(rule.signal) == "quality_scored" and not recipe.has_reference:
@@ -101,6 +101,15 @@ def _broken_references(recipe: Recipe) -> Iterator[Mistake]:
         yield ("mixture", "weights", category), unknown("category", category, categories)
     if weights is not None and not any(weights.values()):
         yield ("mixture", "weights"), "needs a weight above zero"
+
+
+def _unknown_languages(recipe: Recipe) -> Iterator[Mistake]:
+    listed: dict[Location, tuple[str, ...] | None] = {(): recipe.languages}
+    listed |= {("sources", name): source.languages for name, source in recipe.sources.items()}
+    listed |= {("rules", name): rule.languages for name, rule in recipe.rules.items() if rule}
+    for place, codes in listed.items():
+        for mistake in filter(None, (language_mistake(code, recipe.language_model == "cld2") for code in codes or ())):
+            yield (*place, "languages"), mistake
 
 
 def _line(document: Any, location: Location) -> int:

@@ -44,14 +44,12 @@ def _languages() -> dict[str, str]:
     return {name.lower(): CURRENT_CODES.get(code, code) for name, code in pycld2.LANGUAGES if name in detected}
 
 
-def check_language(written: str) -> str:
-    code = written.lower()
+def language_mistake(code: str, built_in_model: bool) -> str | None:
+    """Another model may know other languages, so with one, any code of the right form will do."""
     if code in {"any", "en", "zh", UNDETERMINED}:
-        return code
+        return None
     codes = {known for known in _languages().values() if "-" not in known}
-    if code in codes:
-        return code
-    meant = _languages().get(code) or {"cn": "zh", "jp": "ja"}.get(code) or re.split("[-_]", code)[0]
+    meant = _languages().get(code) or (CURRENT_CODES | {"cn": "zh", "jp": "ja"}).get(code) or re.split("[-_]", code)[0]
     if meant in codes:
-        raise ValueError(f"unknown language `{written}`. Did you mean `{meant}`?")
-    raise ValueError(unknown("language", written, codes))
+        return None if meant == code or code in codes else f"unknown language `{code}`. Did you mean `{meant}`?"
+    return None if not built_in_model and re.fullmatch("[a-z]{2,3}", code) else unknown("language", code, codes)

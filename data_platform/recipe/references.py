@@ -1,9 +1,11 @@
 """Follows what a recipe names outside itself: snapshots, the code and files of own signals, and the glossary."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from data_platform.extras import require
 from data_platform.recipe.load import RecipeFile
 from data_platform.recipe.names import unknown
 from data_platform.recipe.rules import names_snapshot
@@ -50,3 +52,34 @@ def read_glossary(root: Path, recipe: RecipeFile) -> tuple[str, ...]:
         except OSError as error:
             raise recipe.error(("glossary",), f"cannot read {error.filename}: {error.strerror}") from None
     return tuple(dict.fromkeys(filter(None, map(str.strip, terms))))
+
+
+def _from_hub(address: str) -> Path:
+    """Downloaded once: afterwards the copy in the hub's cache is used, and nothing asks the network."""
+    if not (parts := re.fullmatch(r"hf://([^/]+/[^/@]+)(?:@([^/]+))?/(.+)", address)):
+        raise PathError("should be `hf://OWNER/REPOSITORY/FILE`, with an optional `@REVISION` after the repository")
+    hub, (repository, revision, name) = require("huggingface_hub"), parts.groups()
+    if isinstance(cached := hub.try_to_load_from_cache(repository, name, revision=revision), str):
+        return Path(cached)
+    try:
+        return Path(hub.hf_hub_download(repository, name, revision=revision))
+    except (OSError, ValueError) as error:
+        raise PathError(f"cannot download it: {error}") from None
+
+
+def language_model_file(root: Path, recipe: RecipeFile) -> InputFile | None:
+    """Also makes sure, before any work starts, that the extras which the recipe needs are installed."""
+    if any(source.convert_chinese for source in recipe.settings.sources.values()):
+        require("opencc")
+    if (name := recipe.settings.language_model) == "cld2":
+        return None
+    require("lingua" if name == "lingua" else "langcodes")
+    if name == "lingua":
+        return None
+    try:
+        file = _from_hub(name) if name.startswith("hf://") else root / Path(name).expanduser()
+        if not file.is_file():
+            raise PathError(f"should be `cld2`, `lingua` or a fastText model, and there is no file {file}")
+    except PathError as error:
+        raise recipe.error(("language_model",), str(error)) from None
+    return InputFile(file.name, file, file.stat().st_size)

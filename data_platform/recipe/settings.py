@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, model_validator
 
-from data_platform.recipe.names import check_language, check_name, check_signal_name
+from data_platform.recipe.names import check_name, check_signal_name
 from data_platform.signals.catalogue import STAGE_OF_SIGNAL
 
 ANY = "any"
@@ -32,7 +32,7 @@ def _empty_is_default(value: object) -> object:
 
 Name: TypeAlias = Annotated[str, AfterValidator(check_name)]
 Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
-Language: TypeAlias = Annotated[str, AfterValidator(check_language)]
+Language: TypeAlias = Annotated[str, AfterValidator(str.lower)]
 Languages: TypeAlias = Annotated[tuple[Language, ...], BeforeValidator(_listed), Field(min_length=1)]
 Number: TypeAlias = Annotated[float, BeforeValidator(_no_booleans), Field(allow_inf_nan=False)]
 Profile: TypeAlias = Literal["web", "prose", "code", "none"]
@@ -60,6 +60,10 @@ class Source(Settings):
     """Replaces the recipe's `languages` for this source."""
     text_field: str | None = None
     """The field of a JSONL or Parquet row that holds its text."""
+    extractor: Literal["learned", "trafilatura"] = "learned"
+    """What finds a page's main text."""
+    convert_chinese: Literal["simplified", "traditional"] | None = None
+    """Store Chinese text in this script. Needs the `chinese` extra."""
     archive: bool = False
     """Store a copy of the raw files with `crawl_snapshot`."""
     shard_mb: Number = Field(default=8, gt=0, le=256)
@@ -145,6 +149,8 @@ class Recipe(Settings):
     """Where the records come from, by name."""
     languages: Languages = ("en", "zh")
     """The languages to keep, or `any`."""
+    language_model: str = "cld2"
+    """`cld2`, `lingua`, or a fastText model: a file, or `hf://OWNER/REPOSITORY[@REVISION]/FILE`."""
     rules: Annotated[dict[Name, Annotated[RuleSetting | None, BeforeValidator(_off_is_none)]], Section] = {}
     """Added to the built-in rules. The same name replaces one, and `off` removes it."""
     signals: Annotated[

@@ -6,7 +6,8 @@ from data_platform.signals.heuristics import HEURISTICS
 
 DECIMALS = 4
 UNDETERMINED = "und"  # ISO 639-2's code for it
-CURRENT_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}  # where CLD2's differ from ISO 639-1
+# Where a model's code differs from ISO 639-1's for what it means.
+CURRENT_CODES = {"iw": "he", "jw": "jv", "no": "nb", "fil": "tl", "zh-Hant": "zh"}
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,6 @@ class SignalGroup:
     name: str
     stage: str
     descriptions: dict[str, str]
-    module: str | None = None  # has `measure(batch) -> table`; the quality scores need a model and have their own step
 
 
 GROUPS = (
@@ -25,15 +25,15 @@ GROUPS = (
         "cleaned",
         {
             "language": f"ISO 639 code of the main language; `{UNDETERMINED}` if it cannot be told.",
-            "language_score": "Share of the text that is in that language.",
+            "language_score": "Share of the text that is in that language; with a chosen model, its confidence.",
+            "script": "For Chinese, `Hans` or `Hant`; null if it has only characters that the two scripts share.",
+            "traditional_ratio": "For Chinese, the traditional share of the characters that only one script has.",
         },
-        "data_platform.signals.language",
     ),
     SignalGroup(
         "heuristics",
         "cleaned",
         {name: formula.__doc__ or "" for name, formula in HEURISTICS.items()},
-        "data_platform.signals.counted",
     ),
     SignalGroup(
         "scores",
@@ -44,4 +44,5 @@ GROUPS = (
         },
     ),
 )
+TEXT_SIGNALS = {"language": "choose languages with `languages`", "script": "bound `traditional_ratio`"}
 STAGE_OF_SIGNAL = {signal: group.stage for group in GROUPS for signal in group.descriptions}

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_platform.signals.catalogue import GROUPS
 from data_platform.signals.costly import CostlySignal, add_costly
+from data_platform.signals.language_models import LanguageModel
 from data_platform.signals.rules import Rule
 from data_platform.signals.verdicts import failures, judge, kept, tally
 from data_platform.store.fingerprint import step_key
@@ -24,28 +24,27 @@ from data_platform.text.arrays import Integers
 _MEASURED = ["text", "controls_removed", "garbled_characters"]
 
 
-def measure_text(store: Store, step: str, text: Blob, measure: Callable[[pa.Table], pa.Table]) -> Blob:
-    """Applies `measure` to each batch of a text shard."""
+def measure_text(store: Store, step: str, text: Blob, measure: Callable[[pa.Table], pa.Table], *facts: object) -> Blob:
+    """Applies `measure` to each batch of a text shard. `facts` are what else its result depends on."""
 
     def compute() -> pa.Table:
         measured = list(map(measure, read_batches(store, text, _MEASURED)))
         return pa.concat_tables(measured) if measured else measure(open_table(store, text).read(_MEASURED))
 
-    return computed_once(store, step_key(step, text.md5), compute)
+    return computed_once(store, step_key(step, text.md5, *facts), compute)
 
 
-def _on_demand(module: str) -> Callable[[pa.Table], pa.Table]:
+def _on_demand(module: str, *arguments: object) -> Callable[[pa.Table], pa.Table]:
     """Loading the kernels takes a second, which a run that only changes a threshold need not spend."""
-    return lambda batch: import_module(module).measure(batch)
+    return lambda batch: import_module(f"{__package__}.{module}").measure(batch, *arguments)
 
 
-def add_signals(store: Store, shard: Shard) -> Shard:
-    parts = {
-        group.name: measure_text(store, group.name, shard.parts["text"], _on_demand(group.module))
-        for group in GROUPS
-        if group.module is not None
-    }
-    return shard.adding(None, **parts)
+def add_signals(store: Store, shard: Shard, model: LanguageModel) -> Shard:
+    text = shard.parts["text"]
+    return shard.adding(
+        language=measure_text(store, "language", text, _on_demand("language", model), model.name),
+        heuristics=measure_text(store, "heuristics", text, _on_demand("counted")),
+    )
 
 
 def read_signals(store: Store, shard: Shard, names: Collection[str]) -> pa.Table:

@@ -8,6 +8,7 @@ import numpy as np
 
 from data_platform.clean.shards import Stretch, group_pieces, write_text
 from data_platform.graph import Node, split_key, text_fingerprint
+from data_platform.signals.language_models import LanguageModel
 from data_platform.signals.shards import Judge, add_signals
 from data_platform.sources.sampling import sample_pieces
 from data_platform.stages.context import Context
@@ -27,12 +28,12 @@ class _Task(NamedTuple):
     weight: float = 1
 
 
-def _clean(store: Store, task: _Task) -> Shard:
+def _clean(store: Store, model: LanguageModel, task: _Task) -> Shard:
     text = write_text(store, task.origin) if isinstance(task.origin, Stretch) else task.origin
     shard = Shard(*split_key(task.key), open_table(store, text).metadata.num_rows, {"text": text})
     if task.weight != 1:
         shard = with_weights(store, shard, np.full(shard.rows, task.weight))
-    return task.judge.apply(store, add_signals(store, shard))
+    return task.judge.apply(store, add_signals(store, shard, model))
 
 
 def _stored_text(context: Context, node: Node) -> list[Blob] | None:
@@ -56,7 +57,8 @@ def _input_bytes(context: Context, node: Node) -> int:
 
 def _from_input(context: Context, node: Node, judge: Judge, most_bytes: int | None) -> Iterator[_Task]:
     files = context.graph.files[node.key]
-    stretch_of = partial(Stretch, *split_key(node.key), context.graph.source(node.key).text_field)
+    source = context.graph.source(node.key)
+    stretch_of = partial(Stretch, *split_key(node.key), source.text_field, source.extractor, source.convert_chinese)
     if most_bytes is not None:
         pieces, weight = sample_pieces(files, most_bytes)
         yield _Task(node.key, stretch_of(pieces), judge, weight)
@@ -80,5 +82,5 @@ def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
         else [_Task(node.key, text, judges[node.key]) for text in stored[node] or ()]
         for node in nodes
     }
-    for cleaned in context.map_shards(partial(_clean, context.store), tasks, expected):
+    for cleaned in context.map_shards(partial(_clean, context.store, context.graph.language_model), tasks, expected):
         yield with_rules(context, cleaned, judges[cleaned.key])

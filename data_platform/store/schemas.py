@@ -20,7 +20,14 @@ SCHEMAS = {
         }
     ),
     "verdicts": pa.schema({"reason": pa.string()}),
-    "language": pa.schema({"language": pa.string(), "language_score": pa.float64()}),
+    "language": pa.schema(
+        {
+            "language": pa.string(),
+            "language_score": pa.float64(),
+            "script": pa.string(),
+            "traditional_ratio": pa.float64(),
+        }
+    ),
     "heuristics": pa.schema({name: pa.int32() if name in COUNT_SIGNALS else pa.float64() for name in HEURISTICS}),
     "signatures": pa.schema({"digest": pa.uint64(), "sketch": pa.binary(144)}),
     "duplicates": pa.schema({"duplicate_of": pa.string(), "similarity": pa.float64()}),
