@@ -1,10 +1,13 @@
 """Turns one HTML page into training text, or into the reason why it gives none."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
+from data_platform.clean.layout import lay_out
+from data_platform.clean.learned.features import describe
+from data_platform.clean.learned.model import Model, bundled_model, choose
 from data_platform.clean.limits import RefusedPageError
-from data_platform.clean.main_text import main_text
-from data_platform.clean.parsing import parse
+from data_platform.clean.reading import Reading, read_page
 from data_platform.clean.titles import find_title, with_title
 
 
@@ -18,12 +21,12 @@ class Page:
     detail: str | None = None
 
 
-def extract(html: str) -> Page:
+def extract(html: str, extractor: Literal["learned", "trafilatura"] = "learned") -> Page:
     """The title and main text of a page or fragment. No content makes it raise."""
+    model = bundled_model() if extractor == "learned" else None
     try:
-        tree = parse(html)
-        title = find_title(tree)
-        blocks = main_text(tree)
+        reading = read_page(html)
+        return learned_page(reading, model) if model else _page(reading, _by_trafilatura(reading))
     except RefusedPageError as refusal:
         return Page(fault=refusal.fault, detail=refusal.detail)
     except MemoryError:
@@ -32,7 +35,27 @@ def extract(html: str) -> Page:
     except Exception as error:
         # The message may quote the page.
         return Page(fault="extraction_failed", detail=f"the extractor raised {type(error).__name__}")
-    meta = {"title": title} if title else {}
-    if not blocks:
+
+
+def learned_page(reading: Reading, model: Model) -> Page:
+    parts = []
+    if len(reading.outline.blocks):
+        page = describe(reading.outline, reading.declared)
+        parts = lay_out(reading.outline, choose(model.chances(page), page.word_counts))
+    return _page(reading, parts)
+
+
+def _by_trafilatura(reading: Reading) -> list[str]:
+    # Imported late: it takes a good part of a second.
+    from data_platform.clean.main_text import main_text
+
+    return main_text(reading.html)
+
+
+def _page(reading: Reading, parts: list[str]) -> Page:
+    title, declared = find_title(reading.declared, reading.outline), reading.declared
+    stated = {"title": title, "published": declared.published, "license_url": declared.license_url}
+    meta = {key: value for key, value in stated.items() if value}
+    if not parts:
         return Page(meta=meta, fault="no_text", detail="the page has no main text")
-    return Page("\n\n".join(with_title(title, blocks)), meta)
+    return Page("\n\n".join(with_title(title, parts)), meta)

@@ -1,92 +1,118 @@
-"""Lays out a tree of blocks as plain text, with marks for headings, lists, tables and code only."""
+"""Lays out chosen blocks as plain text, with marks for headings, lists, tables and code only."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
 
-from lxml import etree
+from data_platform.clean.markup import tags
+from data_platform.clean.markup.elements import IN_PRE, MAX_SPAN
+from data_platform.clean.markup.marks import one_line, resolve_marks
+from data_platform.clean.markup.outline import Outline
+from data_platform.text.arrays import Flags
 
-BLOCKS = frozenset({"p", "div", "quote", "head", "list", "item", "table", "row", "cell", "code"})
 # A cell of several lines and this many characters holds the page's prose, not a value.
 PROSE_CELL = 500
+# Deeper lists are indented no further, so that a page's text cannot outgrow the page.
+MAX_INDENT = 24
 
 
-def one_line(text: str) -> str:
-    return " ".join(text.split())
+class _Block(NamedTuple):
+    """`heading`, `item` and `cell` are the nearest elements of those kinds around it, or zero."""
+
+    text: str
+    is_code: int
+    heading: int
+    item: int
+    cell: int
 
 
-@dataclass
-class _OpenBlock:
-    """A block being read: its finished inner blocks, and the lines of text since the last of them."""
-
-    blocks: list[str] = field(default_factory=list)
-    lines: list[list[str]] = field(default_factory=lambda: [[]])
-
-    def finish_paragraphs(self) -> list[str]:
-        """Turns the pending lines into blocks; two line breaks in a row end a paragraph."""
-        if self.lines != [[]]:
-            text = "\n".join(one_line("".join(line)) for line in self.lines)
-            self.blocks += filter(None, (paragraph.strip("\n") for paragraph in text.split("\n\n")))
-            self.lines = [[]]
-        return self.blocks
-
-
-def lay_out(root: etree._Element) -> list[str]:
-    """The blocks of text under `root`, whose tags are those in `BLOCKS`, `lb` for a line break, or inline."""
-    # A stack in place of recursion, so that the result for a deep page does not depend on the caller's own depth.
-    stack = [_OpenBlock()]
-    contents: dict[etree._Element, list[str]] = {}
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        if event == "start":
-            if element.tag in BLOCKS:
-                stack[-1].finish_paragraphs()
-                stack.append(_OpenBlock())
-            elif element.tag == "lb":
-                stack[-1].lines.append([])
-            text = element.text
-        else:
-            if element.tag in BLOCKS:
-                inner = stack.pop().finish_paragraphs()
-                if element.tag == "cell":
-                    contents[element] = inner
-                stack[-1].blocks += _marked(element, inner, contents) if inner else ()
-            text = None if element is root else element.tail
-        if text:
-            stack[-1].lines[-1].append(text)
-    return stack[0].finish_paragraphs()
-
-
-def _marked(element: etree._Element, inner: list[str], contents: dict[etree._Element, list[str]]) -> Iterator[str]:
-    match element.tag:
-        case "head":
-            # An unclosed heading holds the blocks that follow it.
-            yield f"## {one_line(inner[0])}"
-            yield from inner[1:]
-        case "list":
-            yield "\n".join(inner)
-        case "item":
-            yield "- " + "\n".join(inner).replace("\n", "\n  ")
-        case "table":
-            rows = [["\n".join(contents.pop(cell, ())) for cell in row] for row in element.iterchildren("row")]
-            yield from [_table(rows)] if _is_tabular(rows, inner) else inner
-        case "code":
-            yield _fenced("".join(element.itertext()))
-        case _:
-            yield from inner
-
-
-def _is_tabular(rows: list[list[str]], inner: list[str]) -> bool:
-    """Whether a table holds values in columns, as against arranging the page."""
-    cells = [cell for row in rows for cell in row if cell]
-    return (
-        any(sum(map(bool, row)) > 1 for row in rows)
-        and not any(cell.startswith(("```", "| ")) or (len(cell) > PROSE_CELL and "\n" in cell) for cell in cells)
-        and "\n".join(cells) == "\n".join(inner)  # otherwise some text lies outside the cells
+def lay_out(outline: Outline, chosen: Flags) -> list[str]:
+    """The paragraphs, headings, lists, tables and pieces of code that the chosen blocks make."""
+    blocks = outline.blocks[chosen]
+    holders = outline.elements[blocks["holder"]]
+    spans = zip(blocks["start"].tolist(), blocks["end"].tolist(), strict=True)
+    texts = [resolve_marks(outline.text[start:end].decode()) for start, end in spans]
+    places = (
+        column.tolist() for column in (holders["within"] & IN_PRE, *(holders[name] for name in _Block._fields[2:]))
+    )
+    return list(
+        _Layout(outline).parts([_Block(*block) for block in zip(texts, *places, strict=True) if block[0].strip()])
     )
 
 
-def _table(rows: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(map(one_line, row))} |" for row in rows if any(row))
+class _Layout:
+    def __init__(self, outline: Outline) -> None:
+        self.tag, self.parent, self.number, self.item = (
+            outline.elements[name].item for name in ("tag", "parent", "number", "item")
+        )
+        self.started_items: set[int] = set()
+
+    def parts(self, blocks: list[_Block]) -> Iterator[str]:
+        for table, group in groupby(blocks, lambda block: block.cell and self._table_of(block.cell)):
+            inside = list(group)
+            rows = self._rows(inside) if table else []
+            if rows:
+                yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            else:
+                yield from self._flow(inside)
+
+    def _flow(self, blocks: list[_Block]) -> Iterator[str]:
+        last_heading = 0
+        for outer_list, group in groupby(blocks, self._list_of):
+            if outer_list:
+                yield "\n".join(map(self._listed, group))
+                continue
+            for block in group:
+                if block.is_code:
+                    yield _fenced(block.text)
+                elif block.heading and block.heading != last_heading:
+                    # Only the title has one mark. An unclosed heading holds the blocks that follow it.
+                    level, last_heading = max(self.tag(block.heading) - tags.H1 + 1, 2), block.heading
+                    yield f"{'#' * level} {one_line(block.text)}"
+                else:
+                    yield block.text
+
+    def _list_of(self, block: _Block) -> int:
+        """The outermost list around a block. Headings and code stand apart even there."""
+        if not block.item or block.heading or block.is_code:
+            return 0
+        return int(self.parent(self._items(block.item)[-1]))
+
+    def _items(self, item: int) -> list[int]:
+        """The item and those around it, inner first."""
+        items = [item]
+        while outer := self.item(self.parent(items[-1])):
+            items.append(outer)
+        return items
+
+    def _listed(self, block: _Block) -> str:
+        marker, *outer = map(self._marker, self._items(block.item))
+        indent = " " * min(sum(map(len, outer)), MAX_INDENT)
+        hanging = indent + " " * len(marker)
+        opening = hanging if block.item in self.started_items else indent + marker
+        self.started_items.add(block.item)
+        return opening + block.text.replace("\n", "\n" + hanging)
+
+    def _marker(self, item: int) -> str:
+        return f"{self.number(item)}. " if self.tag(self.parent(item)) == tags.OL else "- "
+
+    def _table_of(self, cell: int) -> int:
+        return int(self.parent(self.parent(self.parent(cell))))  # a parser puts a row and a section between them
+
+    def _rows(self, blocks: list[_Block]) -> list[list[str]]:
+        """The cells of a table that holds values in columns; none for one that arranges the page."""
+        rows: dict[int, dict[int, str]] = {}
+        for cell, group in groupby(blocks, lambda block: block.cell):
+            inside = list(group)
+            text = "\n".join(block.text for block in inside)
+            if any(block.is_code for block in inside) or (len(text) > PROSE_CELL and "\n" in text):
+                return []
+            rows.setdefault(self.parent(cell), {})[self.number(cell)] = one_line(text)
+        columns = sorted({column for row in rows.values() for column in row})
+        if len(columns) > MAX_SPAN or all(len(row) == 1 for row in rows.values()):
+            return []
+        return [[row.get(column, "") for column in columns] for row in rows.values()]
 
 
 def _fenced(code: str) -> str:

@@ -10,6 +10,8 @@ from lxml.html import HtmlElement
 MAX_CHARACTERS = 20_000_000
 MAX_ELEMENTS = 100_000
 MAX_DEPTH = 400
+# At each tag a parser may search all the open elements; this bounds the sum of their numbers.
+MAX_PARSER_WORK = 20_000_000
 # Extractors measure every container's content, so their work grows as depth times size.
 MAX_DEPTH_TIMES_ELEMENTS = 4_000_000
 MAX_DEPTH_TIMES_TEXT = 100_000_000
@@ -41,8 +43,22 @@ class RefusedPageError(Exception):
         self.detail = detail
 
 
-def check_source(html: str) -> None:
+def check_length(html: str) -> None:
     _at_most(MAX_CHARACTERS, len(html), "characters")
+
+
+def check_parser_work(elements: int, work: int) -> None:
+    _at_most(MAX_ELEMENTS, elements, "elements")
+    if work > MAX_PARSER_WORK:
+        raise RefusedPageError("page_too_deep", f"the depths of all tags add up to more than {MAX_PARSER_WORK:,}")
+
+
+def check_depth(depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise RefusedPageError("page_too_deep", f"elements nested more than {MAX_DEPTH} deep")
+
+
+def check_source(html: str) -> None:
     if CROWDED_TAG.search(html):
         raise RefusedPageError("page_too_large", f"more than {MAX_ATTRIBUTES:,} attributes in one tag")
 

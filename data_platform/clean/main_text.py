@@ -3,6 +3,7 @@
 import warnings
 from copy import copy
 
+import numpy as np
 from lxml import etree
 from lxml.html import HtmlElement
 
@@ -18,6 +19,10 @@ from trafilatura.settings import Extractor
 from trafilatura.xpaths import BODY_XPATH, OVERALL_DISCARD_XPATH, RAW_TREE_PRUNE_XPATH, REMOVE_COMMENTS_AND_LISTS_XPATH
 
 from data_platform.clean.layout import lay_out
+from data_platform.clean.markup.marks import RAISED_END, RAISED_START, SEAM
+from data_platform.clean.markup.outline import outline
+from data_platform.clean.markup.skim import skim
+from data_platform.clean.parsing import parse
 
 # Without `dedup`, whose memory of earlier pages would make a text depend on them.
 OPTIONS = Extractor(fast=True, comments=False, dedup=False)
@@ -33,10 +38,27 @@ MAX_LINK_SHARE_OF_PLAIN_PAGE = 0.05
 # trafilatura repeats, drops or pads the text around these, and we keep no mark for them.
 INLINE = ("b", "strong", "i", "em", "u", "kbd", "samp", "tt", "var", "sub", "sup", "code", "del", "s", "strike")
 CONTAINERS = ("article", "section", "main", "header", "center", "caption", "figcaption")
+# trafilatura's names for tags; a heading's or a list's `rend` holds its own.
+HTML_TAGS = {
+    "head": "h2",
+    "list": "ul",
+    "item": "li",
+    "row": "tr",
+    "cell": "td",
+    "code": "pre",
+    "quote": "div",
+    "lb": "br",
+}
+RENDITIONS = frozenset({"ol", "h1", "h2", "h3", "h4", "h5", "h6"})
+_STANDS_ALONE = "(self::a or self::span[@class])"
+SEAMS = etree.XPath(
+    f".//*[{_STANDS_ALONE}][following-sibling::node()[1][{_STANDS_ALONE}]][not(ancestor::pre or ancestor::code)]"
+)
 
 
-def main_text(tree: HtmlElement) -> list[str]:
-    """The blocks of main text. Takes the tree apart."""
+def main_text(html: str) -> list[str]:
+    """The main text, laid out."""
+    tree = parse(html)
     embedded = _embedded_data(tree)
     tree = _cleaned(tree)
     links = sum(_size(link.text_content()) for link in tree.iter("a"))
@@ -46,14 +68,24 @@ def main_text(tree: HtmlElement) -> list[str]:
         # With no container to recognise, trafilatura would keep paragraphs and lose headings and lists.
         blocks = _whole_page(tree)
     else:
-        blocks = lay_out(extract_content(convert_tags(copy(tree), OPTIONS), OPTIONS)[0])
+        blocks = _parts(extract_content(convert_tags(copy(tree), OPTIONS), OPTIONS)[0])
         if _size(*blocks) < max(SHORT, min(LONG, MIN_SHARE_OF_PROSE * prose)):
-            blocks = _fuller(blocks, lay_out(try_justext(tree, None, options=OPTIONS)))
+            blocks = _fuller(blocks, _parts(try_justext(tree, None, options=OPTIONS)))
         if _size(*blocks) < SHORT and prose > links:
             blocks = _fuller(blocks, _whole_page(tree))
     if _size(*blocks) < SHORT:
-        blocks = _fuller(blocks, lay_out(baseline(embedded)[0]))
+        blocks = _fuller(blocks, _parts(baseline(embedded)[0]))
     return blocks
+
+
+def _parts(extracted: etree._Element) -> list[str]:
+    """Lays out trafilatura's tree by way of HTML, so that both extractors write alike."""
+    for element in extracted.iter(*HTML_TAGS):
+        element.tag = element.get("rend") if element.get("rend") in RENDITIONS else HTML_TAGS[element.tag]
+    for element in extracted.iter():
+        element.attrib.clear()
+    page = outline(skim(etree.tostring(extracted, method="html", encoding="unicode", with_tail=False)))
+    return lay_out(page, np.ones(len(page.blocks), np.bool_))
 
 
 def _size(*texts: str) -> int:
@@ -91,6 +123,11 @@ def _flatten_inline(tree: HtmlElement) -> None:
             code.tag = "pre"
     for date in tree.iterfind(".//p//time"):
         date.tag = "span"
+    for element in SEAMS(tree):
+        element.tail = SEAM
+    for raised in tree.iter("sup"):
+        if raised.text:
+            raised.text, raised.tail = RAISED_START + raised.text, RAISED_END + (raised.tail or "")
     etree.strip_tags(tree, *INLINE)
     for pre in tree.xpath(".//pre[not(ancestor::pre)]"):
         etree.strip_elements(pre, "button", with_tail=False)
@@ -106,4 +143,4 @@ def _whole_page(tree: HtmlElement) -> list[str]:
     prune_unwanted_nodes(tree, OVERALL_DISCARD_XPATH, with_backup=True)
     for container in tree.iter(*CONTAINERS):
         container.tag = "div"
-    return lay_out(convert_markup(tree, OPTIONS))
+    return _parts(convert_markup(tree, OPTIONS))

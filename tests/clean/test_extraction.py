@@ -1,19 +1,19 @@
-import gzip
-import json
-import re
-from collections import Counter
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from w3lib.encoding import html_to_unicode
-from warcio import ArchiveIterator
 
 from data_platform.clean import extraction
-from data_platform.clean.extraction import extract
+from training.gold_pages import read_set, score
 
 PROSE = "The river rose through the night, and by morning the lower fields were under water again. " * 3 + "It fell."
 MENU = "".join(f'<li><a href="/{number}">Section {number}</a></li>' for number in range(12))
+
+
+@pytest.fixture(scope="module", params=["learned", "trafilatura"])
+def extract(request):
+    return partial(extraction.extract, extractor=request.param)
 
 
 def page(body, title=""):
@@ -23,7 +23,32 @@ def page(body, title=""):
     )
 
 
+TEX = '<math><semantics><mi>x</mi><annotation encoding="application/x-tex">x_1 &lt; 2</annotation></semantics></math>'
 MARKUP = [
+    ("<h3>Detail</h3><p>Text.</p>", "### Detail\n\nText."),
+    ("<ol><li>a<ul><li>b</li></ul></li><li>c</li></ol>", "1. a\n   - b\n2. c"),
+    ("<p>10<sup>2</sup> m, e<sup>n+1</sup>, 1<sup>st</sup>.<sup>[3]</sup></p>", "10^2 m, e^(n+1), 1st.[3]"),
+    ('<p><span class="name">Red mug</span><span class="price">$12</span></p>', "Red mug $12"),
+    ('<p><span class="a">深度</span><span class="b">学习</span></p>', "深度学习"),
+    ('<p><span class="initial">O</span><span class="rest">nce more.</span></p>', "Once more."),
+    (f"<p>So {TEX} holds.</p>", "So $x_1 < 2$ holds."),
+    (
+        f'<p>So <span class="katex"><span>{TEX}</span><span class="katex-html">x1&lt;2</span></span> holds.</p>',
+        "So $x_1 < 2$ holds.",
+    ),
+    (
+        '<p>So <span class="MathJax_Preview">a</span><span class="MathJax">a<math><mi>a</mi></math></span>'
+        '<script type="math/tex">a<b</script> holds.</p>',
+        "So $a<b$ holds.",
+    ),
+    (
+        '<p>So <span class="mwe-math-element"><span style="display: none"><math alttext="y"></math></span></span>.</p>',
+        "So $y$.",
+    ),
+    (
+        '<math display="block"><mfrac><msup><mi>x</mi><mn>10</mn></msup><msqrt><mn>2</mn></msqrt></mfrac></math>',
+        r"$$\frac{x^{10}}{\sqrt{2}}$$",
+    ),
     ("<p>深度<b>学习</b>模型</p>", "深度学习模型"),
     ('<p>这里介绍深度<a href="/x">学习</a>模型的<span>训练</span>方法</p>', "这里介绍深度学习模型的训练方法"),
     ("<p>a*b_c [d] &lt;e&gt; <i>#f</i></p>", "a*b_c [d] <e> #f"),
@@ -45,17 +70,17 @@ MARKUP = [
 
 
 @pytest.mark.parametrize(("markup", "text"), MARKUP)
-def test_markup_in_a_fragment(markup, text):
+def test_markup_in_a_fragment(extract, markup, text):
     assert extract(markup).text == text
 
 
 @pytest.mark.parametrize(("markup", "text"), MARKUP)
-def test_markup_in_an_article(markup, text):
+def test_markup_in_an_article(extract, markup, text):
     html = page(f"<p>First. {PROSE}</p>{markup}<p>Last. {PROSE}</p>")
     assert extract(html).text == f"First. {PROSE}\n\n{text}\n\nLast. {PROSE}"
 
 
-def test_a_page_without_containers_keeps_its_structure():
+def test_a_page_without_containers_keeps_its_structure(extract):
     html = f"<html><body><h1>Flood</h1><p>{PROSE}</p><h2>Losses</h2><ul><li>hay</li><li>oats</li></ul></body></html>"
     assert extract(html).text == f"# Flood\n\n{PROSE}\n\n## Losses\n\n- hay\n- oats"
 
@@ -70,7 +95,7 @@ def test_a_page_without_containers_keeps_its_structure():
     ],
     ids=["declared encoding", "unclosed head", "text after the end", "text in JSON"],
 )
-def test_text_is_found_in_odd_places(html):
+def test_text_is_found_in_odd_places(extract, html):
     assert extract(html).text == f"价 {PROSE}"
 
 
@@ -86,16 +111,16 @@ def test_text_is_found_in_odd_places(html):
         ("Flood - a history", "", "Flood - a history"),
     ],
 )
-def test_the_title_opens_the_text_once(title, opening, expected):
+def test_the_title_opens_the_text_once(extract, title, opening, expected):
     result = extract(page(f"{opening}<p>{PROSE}</p>", title))
     assert (result.text, result.meta) == (f"# {expected}\n\n{PROSE}", {"title": expected})
 
 
-def test_a_site_name_in_h1_is_not_the_title():
+def test_a_site_name_in_h1_is_not_the_title(extract):
     assert extract(page(f"<h1>Times</h1><p>{PROSE}</p>", "The flood | Times")).meta == {"title": "The flood | Times"}
 
 
-def test_a_page_gives_the_same_text_each_time():
+def test_a_page_gives_the_same_text_each_time(extract):
     assert {extract(page(f"<p>{PROSE}</p>")).text for _ in range(6)} == {PROSE}
 
 
@@ -106,30 +131,64 @@ def test_a_page_gives_the_same_text_each_time():
         pytest.param(page("", "A title"), "no_text", id="furniture"),
         pytest.param("<script>secret()</script>", "no_text", id="script"),
         pytest.param("<div>" * 50_000 + "secret", "page_too_deep", id="deep"),
+        pytest.param("<div>" * 401 + "secret", "page_too_deep", id="just too deep"),
+        pytest.param("<div></span>" * 50_000 + "secret", "page_too_deep", id="stray end tags"),
+        pytest.param("<li><dd>" * 25_000 + "secret", "page_too_deep", id="items"),
+        pytest.param("<p>secret</p>" * 100_001, "page_too_large", id="elements"),
+    ],
+)
+def test_faults(extract, html, fault):
+    result = extract(html)
+    assert (result.text, result.fault) == ("", fault)
+    assert "secret" not in result.detail
+
+
+@pytest.mark.parametrize(
+    ("html", "fault"),
+    [
         pytest.param("<div>" * 300 + "<p>secret</p>" * 20_000, "page_too_deep", id="deep and wide"),
-        pytest.param("<p>secret</p>" * 100_000, "page_too_large", id="elements"),
         pytest.param("<div></div>\n" * 25_001, "page_too_large", id="children"),
         pytest.param("<p>" + "<b>secret</b> " * 10_001, "page_too_large", id="pieces"),
         pytest.param("<table>" + "<tr><td colspan=99 rowspan=99>secret" * 40, "page_too_large", id="spans"),
         pytest.param("<p " + " ".join(f"secret{n}=1" for n in range(10_001)) + ">", "page_too_large", id="attributes"),
     ],
 )
-def test_faults(html, fault):
-    result = extract(html)
-    assert (result.text, result.fault) == ("", fault)
-    assert "secret" not in result.detail
+def test_shapes_that_only_trafilatura_refuses(html, fault):
+    assert extraction.extract(html, "trafilatura").fault == fault
+    assert extraction.extract(html, "learned").fault in (None, "no_text")
 
 
-def test_a_page_too_long_is_not_parsed():
+@pytest.mark.parametrize(
+    ("head", "meta"),
+    [
+        ('<meta property="article:published_time" content="2024-03-05T10:00:00Z">', {"published": "2024-03-05"}),
+        ("<META CONTENT='2024年3月5日' NAME=PubDate>", {"published": "2024-03-05"}),
+        ('<script type="application/ld+json">{"datePublished": "2024-03-05"}</script>', {"published": "2024-03-05"}),
+        ('<time datetime="2020-01-01"></time><meta name="date" content="2024/3/5">', {"published": "2024-03-05"}),
+        ('<meta name="date" content="2024-13-45"><time datetime="2020-01-01"></time>', {"published": "2020-01-01"}),
+        ('<link rel="license" href="https://a.example/?b&amp;c">', {"license_url": "https://a.example/?b&c"}),
+        (
+            '<a href="https://creativecommons.org/licenses/by/4.0/"></a>',
+            {"license_url": "https://creativecommons.org/licenses/by/4.0/"},
+        ),
+        ('<a href="https://creativecommons.org/about"></a><meta name="dc.rights" content="Ours">', {}),
+        ('<!-- <meta name="date" content="2024-03-05"> -->', {}),
+    ],
+)
+def test_metadata(extract, head, meta):
+    assert extract(f"{head}<p>{PROSE}</p>").meta == meta
+
+
+def test_a_page_too_long_is_not_parsed(extract):
     assert extract("a" * 20_000_001).detail == "more than 20,000,000 characters"
 
 
-def test_text_below_libxml2s_own_depth_limit_is_kept():
+def test_text_below_libxml2s_own_depth_limit_is_kept(extract):
     assert extract("<div>" * 390 + PROSE).text == PROSE
 
 
-def test_an_exception_costs_one_page_and_quotes_nothing(monkeypatch):
-    monkeypatch.setattr(extraction, "main_text", lambda tree: int(tree.text_content()))
+def test_an_exception_costs_one_page_and_quotes_nothing(extract, monkeypatch):
+    monkeypatch.setattr(extraction, "read_page", int)
     result = extract("<p>secret</p>")
     assert (result.fault, result.detail) == ("extraction_failed", "the extractor raised ValueError")
 
@@ -139,24 +198,13 @@ SOUP = st.sampled_from([*(f"<{tag}>" for tag in TAGS), *(f"</{tag}>" for tag in 
 
 
 @given(st.lists(SOUP | st.text(max_size=4), max_size=30).map("".join))
-def test_tag_soup_gives_text_or_no_text(html):
+def test_tag_soup_gives_text_or_no_text(extract, html):
     result = extract(html)
     assert result.fault == (None if result.text else "no_text")
 
 
-def f1(text, gold):
-    found, wanted = (Counter(re.findall(r"[一-鿿]|[^\W一-鿿]+", each.lower())) for each in (text, gold))
-    return 2 * (found & wanted).total() / (found.total() + wanted.total())
-
-
 @pytest.mark.parametrize(("name", "trafilatura_f1"), [("articles", 0.967), ("chinese", 0.797)])
-def test_public_pages_score_as_with_trafilaturas_defaults(shared_data, name, trafilatura_f1):
-    with gzip.open(shared_data / "pages" / f"{name}.gold.jsonl.gz") as lines:
-        gold = {row["url"]: row["text"] for row in map(json.loads, lines)}
-    scores = []
-    with (shared_data / "pages" / f"{name}.warc.gz").open("rb") as file:
-        for record in ArchiveIterator(file):
-            if record.rec_type == "response":
-                _, html = html_to_unicode("text/html; charset=utf-8", record.content_stream().read())
-                scores.append(f1(extract(html).text, gold[record.rec_headers["WARC-Target-URI"]]))
-    assert sum(scores) / len(gold) > trafilatura_f1 - 0.01
+def test_public_pages_score_as_with_trafilaturas_defaults(extract, shared_data, name, trafilatura_f1):
+    """Catches a model that no longer fits the features. It has seen these pages, so this does not measure it."""
+    pages = list(read_set(shared_data / "pages", name))
+    assert score(pages, [extract(each.html).text for each in pages]) > trafilatura_f1 - 0.01

@@ -1,0 +1,1 @@
+"""The learned extractor: a classifier of blocks."""

@@ -1,0 +1,80 @@
+"""Scores blocks by two linear models: of the words in their ancestors' attributes, and of their own opening words."""
+
+import numpy as np
+
+from data_platform.clean.learned.features import PAGE_COLUMNS, Described, put
+from data_platform.clean.learned.measures import OPENING_WORDS, slot_of
+from data_platform.clean.learned.totals import container_of
+from data_platform.text.arrays import Floats, Integers, Table
+from data_platform.text.kernel import kernel
+
+# An element's own score, and the sum, least and greatest of the scores from the root down to it.
+_OWN, _SUM, _LEAST, _GREATEST = range(4)
+
+
+def add_word_scores(page: Described, markup_weights: Floats, text_weights: Floats) -> None:
+    elements = page.outline.elements
+    by_element = _score_elements(elements, page.totals, page.outline.words, markup_weights)
+    by_text = _score_texts(page.opening_words, page.word_counts, text_weights)
+    _fill(page.outline.blocks, page.totals, by_element, by_text, page.rows)
+
+
+@kernel
+def _score_elements(elements: Table, totals: Table, words: Integers, weights: Floats) -> Floats:
+    """An element's words, its tag among them, are summed and divided by the root of their number."""
+    scores = np.zeros((len(elements), 4), np.float32)
+    # The body's class describes the page, not a part of it, and is much the same on all pages of a site.
+    for index in range(2, len(elements)):
+        element = elements[index]
+        if totals[index]["blocks"]:
+            own = weights[slot_of(np.int64(element["tag"]))]
+            for place in range(element["first_word"], element["end_word"]):
+                own += weights[slot_of(words[place])]
+            own /= np.sqrt(element["end_word"] - element["first_word"] + 1)
+            parent = element["parent"]
+            scores[index, _OWN], scores[index, _SUM] = own, scores[parent, _SUM] + own
+            scores[index, _LEAST] = min(scores[parent, _LEAST], own)
+            scores[index, _GREATEST] = max(scores[parent, _GREATEST], own)
+    return scores
+
+
+@kernel
+def _score_texts(words: Integers, counts: Floats, weights: Floats) -> Floats:
+    scores = np.zeros(len(counts), np.float32)
+    for block in range(len(counts)):
+        count = min(int(counts[block]), OPENING_WORDS)
+        for place in range(count):
+            scores[block] += weights[words[block, place]] / np.sqrt(count)
+    return scores
+
+
+@kernel
+def _fill(blocks: Table, totals: Table, by_element: Floats, by_text: Floats, rows: Floats) -> None:
+    count = len(blocks)
+    best, mean = -np.inf, 0.0
+    text_before = np.zeros(count + 1, np.float64)
+    for index in range(count):
+        holder = blocks[index]["holder"]
+        best = max(best, by_element[holder, _SUM])
+        mean += by_element[holder, _SUM] * (blocks[index]["size"] - blocks[index]["link_size"])
+        text_before[index + 1] = text_before[index] + by_text[index]
+    mean /= totals[0]["size"] - totals[0]["link_size"] + 1
+    for index in range(count):
+        holder = blocks[index]["holder"]
+        container = container_of(holder, totals)
+        inner, path = totals[container], np.float64(by_element[holder, _SUM])
+        values = (
+            path,
+            path - best,
+            path - mean,
+            path - by_element[container, _SUM],
+            path - by_element[inner["above"], _SUM],
+            np.float64(by_element[holder, _LEAST]),
+            np.float64(by_element[holder, _GREATEST]),
+            np.float64(by_text[index]),
+            np.float64(by_text[max(index - 1, 0)]),
+            np.float64(by_text[min(index + 1, count - 1)]),
+            np.float64(by_text[inner["first"]]),
+            (text_before[inner["last"] + 1] - text_before[inner["first"]]) / inner["blocks"],
+        )
+        put(rows[index], PAGE_COLUMNS, values)

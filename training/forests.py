@@ -1,0 +1,47 @@
+"""Fits boosted trees with LightGBM and stores them as the plain arrays of a `Forest`."""
+
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from data_platform.clean.learned.trees import Forest
+from data_platform.text.arrays import Floats
+
+_SETTINGS = {
+    "objective": "cross_entropy",
+    "min_data_in_leaf": 40,
+    "min_sum_hessian_in_leaf": 1.0,
+    "lambda_l2": 5.0,
+    "feature_fraction": 0.3,
+    "max_bin": 63,
+    "use_missing": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "seed": 0,
+    "verbosity": -1,
+}
+
+
+def fit_forest(rows: Floats, labels: Floats, weights: Floats, trees: int, depth: int, rate: float) -> Forest:
+    settings = _SETTINGS | {"max_depth": depth, "num_leaves": 1 << depth, "learning_rate": rate}
+    booster = lightgbm.train(settings, lightgbm.Dataset(rows, labels, weight=weights), trees)
+    roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
+    shape = (len(roots), 1 << depth)
+    forest = Forest(np.zeros(shape, np.uint8), np.zeros(shape, np.float32), np.zeros(shape, np.float32))
+    for tree, root in enumerate(roots):
+        _store(root, forest, tree, 1)
+    return forest
+
+
+def _store(node: dict[str, Any], forest: Forest, tree: int, place: int) -> None:
+    """A leaf above the last level is copied to all the places below it."""
+    first_leaf = forest.leaves.shape[1]
+    if place >= first_leaf:
+        forest.leaves[tree, place - first_leaf] = node["leaf_value"]
+        return
+    forest.columns[tree, place] = node.get("split_feature", 0)
+    forest.thresholds[tree, place] = node.get("threshold", 0)
+    _store(node.get("left_child", node), forest, tree, 2 * place)
+    _store(node.get("right_child", node), forest, tree, 2 * place + 1)
