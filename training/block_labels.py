@@ -19,7 +19,7 @@ def label_blocks(page: GoldPage, texts: list[str]) -> tuple[Floats, Floats]:
     if page.text is None:
         return _from_passages(page, texts, sizes)
     gold = tokens(page.text)
-    labels = _matched(words, gold) / np.maximum(sizes, 1)
+    labels = (_matched(words, gold) / np.maximum(sizes, 1)).astype(np.float32)
     found = float(labels @ sizes)
     if found < 0.3 * len(gold) or not gold:
         # The gold is of text that scripts drew, so the blocks say nothing about it.
@@ -70,7 +70,7 @@ def _stretches(stream: list[str], gold: list[str]) -> list[tuple[int, int, int]]
 
 
 def _from_passages(page: GoldPage, texts: list[str], sizes: Floats) -> tuple[Floats, Floats]:
-    """Blocks with a passage are labelled, and more weakly the paragraphs between wanted ones. The rest weigh nothing."""
+    """Labels the blocks with a passage, and more weakly the paragraphs between wanted ones. The rest weigh nothing."""
     labels, weights = np.zeros(len(texts), np.float32), np.zeros(len(texts), np.float32)
     for label, passages in enumerate((page.unwanted, page.wanted)):
         for passage in passages:

@@ -16,7 +16,7 @@ from training.gold_pages import GoldPage
 
 FOLDS = 5
 # A page of a small set counts for more, so that news and Chinese are not drowned by the mixed sets.
-SET_WEIGHTS = {"mixed_full": 1, "mixed_lean": 1, "articles": 4, "chinese": 4, "world": 3, "snippets": 1}
+SET_WEIGHTS = {"mixed_full": 1, "mixed_lean": 1, "articles": 6, "chinese": 4, "world": 3, "snippets": 1}
 # Lighter blocks are sampled and weighted up, which spares training most of the menus.
 _LEAST_WEIGHT = 0.006
 

@@ -10,18 +10,18 @@ from pathlib import Path
 import numpy as np
 import trafilatura
 
-from data_platform.clean.extraction import learned_page
+from data_platform.clean.extraction import extract, learned_page
 from data_platform.clean.learned.context import add_context
 from data_platform.clean.learned.features import PAGE_COLUMNS, WORD_COLUMNS
 from data_platform.clean.learned.model import BUNDLED, WORTH_A_SECOND_PASS, Model
 from data_platform.clean.learned.word_scores import add_word_scores
 from training.examples import FOLDS, Example, make_examples
-from training.forests import fit_forest
+from training.forests import Size, fit_forest
 from training.gold_pages import SETS, GoldPage, read_set, score
 from training.word_models import WordModels
 
-FIRST_PASS = {"trees": 50, "depth": 5, "rate": 0.2}
-SECOND_PASS = {"trees": 120, "depth": 6, "rate": 0.07}
+FIRST_PASS = Size(trees=40, depth=4, rate=0.25)
+SECOND_PASS = Size(trees=200, depth=6, rate=0.05)
 
 
 def fit(examples: Sequence[Example], words: WordModels, held_out: frozenset[int]) -> Model:
@@ -31,16 +31,15 @@ def fit(examples: Sequence[Example], words: WordModels, held_out: frozenset[int]
     weights = np.concatenate([example.weights for example in examples])
     for example in examples:
         # The trees must learn how far to trust word scores on a site that the words were not fitted to.
-        add_word_scores(example.page, *words.without(held_out | {example.fold}))
+        add_word_scores(example.page, words.without(held_out | {example.fold}))
     rows = np.concatenate([example.page.rows[example.sample, : PAGE_COLUMNS + WORD_COLUMNS] for example in examples])
-    first = fit_forest(rows, labels, weights, **FIRST_PASS)
+    first = fit_forest(rows, labels, weights, FIRST_PASS)
     for example in examples:
         add_context(example.page, first.chances(example.page.rows))
     rows = np.concatenate([example.page.rows[example.sample] for example in examples])
     open_cases = first.chances(rows) >= WORTH_A_SECOND_PASS
-    second = fit_forest(rows[open_cases], labels[open_cases], weights[open_cases], **SECOND_PASS)
-    markup_weights, text_weights = words.without(held_out)
-    return Model(markup_weights, text_weights, first, second)
+    second = fit_forest(rows[open_cases], labels[open_cases], weights[open_cases], SECOND_PASS)
+    return Model(words.without(held_out), first, second)
 
 
 def print_scores(name: str, pages: Sequence[GoldPage], texts: Sequence[str]) -> None:
@@ -61,7 +60,8 @@ def main() -> None:
 
     models = [fit(examples, words, frozenset({fold})) for fold in range(FOLDS)]
     print(f"| F1 | {' | '.join(SETS)} | mean |\n{'|---' * (len(SETS) + 2)}|")
-    print_scores("learned", pages, [learned_page(each.reading, models[each.fold]).text for each in examples])
+    print_scores("`learned`", pages, [learned_page(each.reading, models[each.fold]).text for each in examples])
+    print_scores("`trafilatura`", pages, [extract(page.html, "trafilatura").text for page in pages])
     print_scores("trafilatura's defaults", pages, [trafilatura.extract(page.html) or "" for page in pages])
 
 

@@ -1,6 +1,6 @@
 """Fits boosted trees with LightGBM and stores them as the plain arrays of a `Forest`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
@@ -24,11 +24,22 @@ _SETTINGS = {
 }
 
 
-def fit_forest(rows: Floats, labels: Floats, weights: Floats, trees: int, depth: int, rate: float) -> Forest:
-    settings = _SETTINGS | {"max_depth": depth, "num_leaves": 1 << depth, "learning_rate": rate}
-    booster = lightgbm.train(settings, lightgbm.Dataset(rows, labels, weight=weights), trees)
+class Size(NamedTuple):
+    trees: int
+    depth: int
+    rate: float
+
+
+def settings(depth: int, rate: float) -> dict[str, Any]:
+    return _SETTINGS | {"max_depth": depth, "num_leaves": 1 << depth, "learning_rate": rate}
+
+
+def fit_forest(rows: Floats, labels: Floats, weights: Floats, size: Size) -> Forest:
+    booster = lightgbm.train(
+        settings(size.depth, size.rate), lightgbm.Dataset(rows, labels, weight=weights), size.trees
+    )
     roots = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    shape = (len(roots), 1 << depth)
+    shape = (len(roots), 1 << size.depth)
     forest = Forest(np.zeros(shape, np.uint8), np.zeros(shape, np.float32), np.zeros(shape, np.float32))
     for tree, root in enumerate(roots):
         _store(root, forest, tree, 1)

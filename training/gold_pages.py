@@ -25,6 +25,7 @@ class GoldPage:
     set_name: str
     url: str
     html: str
+    kind: str | None  # article, forum, product, ...
     text: str | None
     wanted: list[str]
     unwanted: list[str]
@@ -45,7 +46,15 @@ def read_set(folder: Path, name: str) -> Iterator[GoldPage]:
             if capture.rec_type == "response":
                 row = gold[capture.rec_headers["WARC-Target-URI"]]
                 html = fill(Record(0), name, capture.content_stream().read(), is_html=True).html or ""
-                yield GoldPage(name, row["url"], html, row.get("text"), row.get("with", []), row.get("without", []))
+                yield GoldPage(
+                    name,
+                    row["url"],
+                    html,
+                    row.get("type"),
+                    row.get("text"),
+                    row.get("with", []),
+                    row.get("without", []),
+                )
 
 
 def tokens(text: str) -> list[str]:

@@ -3,12 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from numba.core.errors import NumbaError
+
 from data_platform.clean.layout import lay_out
+from data_platform.clean.learned.choice import choose
 from data_platform.clean.learned.features import describe
-from data_platform.clean.learned.model import Model, bundled_model, choose
+from data_platform.clean.learned.model import Model, bundled_model
 from data_platform.clean.limits import RefusedPageError
 from data_platform.clean.reading import Reading, read_page
 from data_platform.clean.titles import find_title, with_title
+
+NEXT_TO_NOTHING = 200
+SIGNS_OF_EMBEDDED_TEXT = ('"articleBody"', "data-preloaded")
 
 
 @dataclass(frozen=True)
@@ -21,7 +27,7 @@ class Page:
     detail: str | None = None
 
 
-def extract(html: str, extractor: Literal["learned", "trafilatura"] = "learned") -> Page:
+def extract(html: str, extractor: Literal["learned", "trafilatura"]) -> Page:
     """The title and main text of a page or fragment. No content makes it raise."""
     model = bundled_model() if extractor == "learned" else None
     try:
@@ -29,7 +35,7 @@ def extract(html: str, extractor: Literal["learned", "trafilatura"] = "learned")
         return learned_page(reading, model) if model else _page(reading, _by_trafilatura(reading))
     except RefusedPageError as refusal:
         return Page(fault=refusal.fault, detail=refusal.detail)
-    except MemoryError:
+    except (MemoryError, OSError, ImportError, NumbaError):
         # A fact about the machine, which must not be stored as a verdict on the page.
         raise
     except Exception as error:
@@ -41,8 +47,19 @@ def learned_page(reading: Reading, model: Model) -> Page:
     parts = []
     if len(reading.outline.blocks):
         page = describe(reading.outline, reading.declared)
-        parts = lay_out(reading.outline, choose(model.chances(page), page.word_counts))
+        parts = lay_out(reading.outline, choose(page, model.chances(page)))
+    if is_handed_over(reading, parts):
+        parts = max(parts, _by_trafilatura(reading), key=_size)
     return _page(reading, parts)
+
+
+def is_handed_over(reading: Reading, parts: list[str]) -> bool:
+    """Whether the page shows next to nothing but carries text as JSON, which trafilatura can read."""
+    return _size(parts) < NEXT_TO_NOTHING and any(sign in reading.html for sign in SIGNS_OF_EMBEDDED_TEXT)
+
+
+def _size(parts: list[str]) -> int:
+    return sum(map(len, parts))
 
 
 def _by_trafilatura(reading: Reading) -> list[str]:

@@ -15,6 +15,7 @@ from data_platform.text.arrays import Flags
 PROSE_CELL = 500
 # Deeper lists are indented no further, so that a page's text cannot outgrow the page.
 MAX_INDENT = 24
+PERMALINK = "¶"  # documentation generators end each heading with it
 
 
 class _Block(NamedTuple):
@@ -29,16 +30,18 @@ class _Block(NamedTuple):
 
 def lay_out(outline: Outline, chosen: Flags) -> list[str]:
     """The paragraphs, headings, lists, tables and pieces of code that the chosen blocks make."""
-    blocks = outline.blocks[chosen]
-    holders = outline.elements[blocks["holder"]]
-    spans = zip(blocks["start"].tolist(), blocks["end"].tolist(), strict=True)
-    texts = [resolve_marks(outline.text[start:end].decode()) for start, end in spans]
-    places = (
-        column.tolist() for column in (holders["within"] & IN_PRE, *(holders[name] for name in _Block._fields[2:]))
+    starts, ends, holders = (outline.blocks[name][chosen] for name in ("start", "end", "holder"))
+    within, headings, items, cells = (outline.elements[name][holders] for name in ("within", "heading", "item", "cell"))
+    texts = [outline.text[start:end].decode() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    columns = zip(
+        map(resolve_marks, texts),
+        (within & IN_PRE).tolist(),
+        headings.tolist(),
+        items.tolist(),
+        cells.tolist(),
+        strict=True,
     )
-    return list(
-        _Layout(outline).parts([_Block(*block) for block in zip(texts, *places, strict=True) if block[0].strip()])
-    )
+    return list(_Layout(outline).parts([_Block._make(block) for block in columns if block[0].strip()]))
 
 
 class _Layout:
@@ -47,6 +50,7 @@ class _Layout:
             outline.elements[name].item for name in ("tag", "parent", "number", "item")
         )
         self.started_items: set[int] = set()
+        self.nestings: dict[int, tuple[int, str]] = {}
 
     def parts(self, blocks: list[_Block]) -> Iterator[str]:
         for table, group in groupby(blocks, lambda block: block.cell and self._table_of(block.cell)):
@@ -69,26 +73,25 @@ class _Layout:
                 elif block.heading and block.heading != last_heading:
                     # Only the title has one mark. An unclosed heading holds the blocks that follow it.
                     level, last_heading = max(self.tag(block.heading) - tags.H1 + 1, 2), block.heading
-                    yield f"{'#' * level} {one_line(block.text)}"
+                    yield f"{'#' * level} {one_line(block.text.rstrip(PERMALINK))}"
                 else:
                     yield block.text
 
     def _list_of(self, block: _Block) -> int:
         """The outermost list around a block. Headings and code stand apart even there."""
-        if not block.item or block.heading or block.is_code:
-            return 0
-        return int(self.parent(self._items(block.item)[-1]))
+        return self._nesting(self.parent(block.item))[0] if block.item and not (block.heading or block.is_code) else 0
 
-    def _items(self, item: int) -> list[int]:
-        """The item and those around it, inner first."""
-        items = [item]
-        while outer := self.item(self.parent(items[-1])):
-            items.append(outer)
-        return items
+    def _nesting(self, inner_list: int) -> tuple[int, str]:
+        """The outermost list around a list, and the indentation of its items."""
+        if inner_list not in self.nestings:
+            outer_list, indent = inner_list, 0
+            while item := self.item(outer_list):
+                outer_list, indent = self.parent(item), indent + len(self._marker(item))
+            self.nestings[inner_list] = outer_list, " " * min(indent, MAX_INDENT)
+        return self.nestings[inner_list]
 
     def _listed(self, block: _Block) -> str:
-        marker, *outer = map(self._marker, self._items(block.item))
-        indent = " " * min(sum(map(len, outer)), MAX_INDENT)
+        marker, indent = self._marker(block.item), self._nesting(self.parent(block.item))[1]
         hanging = indent + " " * len(marker)
         opening = hanging if block.item in self.started_items else indent + marker
         self.started_items.add(block.item)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from data_platform.clean.layout import PERMALINK
 from data_platform.clean.markup import tags
 from data_platform.clean.markup.marks import one_line, resolve_marks
 from data_platform.clean.markup.outline import Outline
@@ -15,7 +16,10 @@ def find_title(declared: Declared, outline: Outline) -> str:
     """The `title`, cut down to the `h1` or headline that shows which part is not the site's name; else an `h1`."""
     elements, blocks = outline.elements, outline.blocks
     in_h1 = np.flatnonzero(elements["tag"][elements["heading"][blocks["holder"]]] == tags.H1)[:MAX_HEADINGS]
-    headings = [(one_line(resolve_marks(outline.text_of(index))), blocks["links"][index] > 0) for index in in_h1]
+    headings = [
+        (one_line(resolve_marks(outline.text_of(index)).rstrip(PERMALINK)), blocks["links"][index] > 0)
+        for index in in_h1
+    ]
     title = declared.title or declared.headline
     if not title:
         return headings[0][0] if headings else ""
@@ -33,7 +37,7 @@ def with_title(title: str, parts: list[str]) -> list[str]:
     others = [
         part
         for index, part in enumerate(parts)
-        if (index and not part.startswith("##")) or part.lstrip("#").strip().casefold() != folded
+        if (index and part[0] != "#") or part.lstrip("#").strip().casefold() != folded
     ]
     return [f"# {title}", *others]
 

@@ -25,6 +25,7 @@ def page(body, title=""):
 
 TEX = '<math><semantics><mi>x</mi><annotation encoding="application/x-tex">x_1 &lt; 2</annotation></semantics></math>'
 MARKUP = [
+    ('<h2>Part<a class="headerlink" href="#part">¶</a></h2><p>Text.</p>', "## Part\n\nText."),
     ("<h3>Detail</h3><p>Text.</p>", "### Detail\n\nText."),
     ("<ol><li>a<ul><li>b</li></ul></li><li>c</li></ol>", "1. a\n   - b\n2. c"),
     ("<p>10<sup>2</sup> m, e<sup>n+1</sup>, 1<sup>st</sup>.<sup>[3]</sup></p>", "10^2 m, e^(n+1), 1st.[3]"),

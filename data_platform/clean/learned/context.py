@@ -1,10 +1,12 @@
 """Describes each block by the first pass's verdicts on the blocks around it, for the second pass."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from data_platform.clean.learned.features import ANCESTORS, PAGE_COLUMNS, WORD_COLUMNS, Described, put
 from data_platform.clean.learned.totals import KIND_SLOTS, container_of
 from data_platform.clean.markup import tags
+from data_platform.clean.markup.scanning import widen
 from data_platform.text.arrays import Floats, Table
 from data_platform.text.kernel import inline, kernel
 
@@ -13,7 +15,7 @@ _SURE_MASS = 60
 
 
 def add_context(page: Described, chances: Floats) -> None:
-    _fill(page.outline.elements, page.outline.blocks, page.totals, chances.astype(np.float64), page.rows)
+    _fill(page.outline.elements, page.outline.blocks, page.totals, chances, page.rows)
 
 
 @kernel
@@ -33,7 +35,7 @@ def _fill(elements: Table, blocks: Table, totals: Table, chances: Floats, rows: 
         row, holder = rows[index], blocks[index]["holder"]
         kind = totals[holder]["kind"]
         values = (
-            chances[index],
+            np.float64(chances[index]),
             mass,
             mass_before[index] / mass,
             1 - mass_before[index + 1] / mass,
@@ -56,15 +58,15 @@ def _fill(elements: Table, blocks: Table, totals: Table, chances: Floats, rows: 
             inside = mass_before[total["last"] + 1] - mass_before[total["first"]]
             column = put(row, column, (inside / total["size"], inside / mass))
             ancestor = total["above"]
-    _put_sweep(elements, blocks, totals, chances, rows, column, np.int64(1))
-    _put_sweep(elements, blocks, totals, chances, rows, column + 4, np.int64(-1))
+    _put_sweep(elements, blocks, totals, chances, rows, column, widen(1))
+    _put_sweep(elements, blocks, totals, chances, rows, column + 4, widen(-1))
 
 
 @kernel
 def _put_sweep(
     elements: Table, blocks: Table, totals: Table, chances: Floats, rows: Floats, column: int, step: int
 ) -> None:
-    """Going one way: the gap since the last sure block, whether they share a container, and the last heading's chance."""
+    """Going one way: the gap since the last sure block, how near their containers are, the last heading's chance."""
     gap = gap_size = 1e6
     heading, sure_container = -1.0, -1
     for place in range(len(blocks)):
@@ -73,7 +75,7 @@ def _put_sweep(
         container = container_of(block["holder"], totals)
         shared = 2.0 if container == sure_container else 1.0 if totals[container]["above"] == sure_container else 0.0
         if tags.H1 <= elements[elements[block["holder"]]["heading"]]["tag"] <= tags.H6:
-            heading = chances[index]
+            heading = float(chances[index])
         put(rows[index], column, (gap, gap_size, shared, heading))
         gap, gap_size = gap + 1, gap_size + block["size"]
         if chances[index] > 0.5 and chances[index] * block["size"] > _SURE_MASS:
@@ -81,7 +83,7 @@ def _put_sweep(
 
 
 @kernel
-def _tightest(totals: Table, mass_before: Floats, mass: float) -> int:
+def _tightest(totals: Table, mass_before: NDArray[np.float64], mass: float) -> int:
     """The deepest element that holds this much mass, which is over half of all."""
     for index in range(len(totals) - 1, 0, -1):
         total = totals[index]

@@ -5,23 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from data_platform.clean.learned.measures import MEASURES, OPENING_WORDS, measure_blocks
-from data_platform.clean.learned.totals import KIND_SLOTS, KINDS, TOTALS, container_of, prose_of, sum_elements
+from data_platform.clean.learned.totals import (
+    KIND_SLOTS,
+    KINDS,
+    TOTALS,
+    container_of,
+    is_teaser,
+    prose_of,
+    sum_elements,
+)
 from data_platform.clean.markup import tags
 from data_platform.clean.markup.attributes import Row
 from data_platform.clean.markup.elements import REGION_COUNT
 from data_platform.clean.markup.outline import Outline
-from data_platform.clean.markup.scanning import ascii_bytes
+from data_platform.clean.markup.scanning import as_bytes
 from data_platform.clean.metadata import Declared
 from data_platform.text.arrays import Floats, Integers, Table
 from data_platform.text.kernel import inline, kernel
 
 ANCESTORS = 3
 # A block's row has these columns first; `word_scores` and `context` fill the others.
-PAGE_COLUMNS = 17 + REGION_COUNT + 18 + 4 * 3 + ANCESTORS * 9
-WORD_COLUMNS = 12
+PAGE_COLUMNS = 17 + REGION_COUNT + 23 + 4 * 3 + ANCESTORS * 10
+WORD_COLUMNS = 14
 CONTEXT_COLUMNS = 34
 COLUMNS = PAGE_COLUMNS + WORD_COLUMNS + CONTEXT_COLUMNS
-_DIGEST_SLOTS = 1 << 14
+_DIGEST_SLOTS = 1 << 12
+_FAR = 30
 
 
 @dataclass(frozen=True)
@@ -36,12 +45,12 @@ class Described:
 def describe(outline: Outline, declared: Declared) -> Described:
     elements, blocks = outline.elements, outline.blocks
     measures, words = np.empty(len(blocks) + 1, MEASURES), np.empty((len(blocks) + 1, OPENING_WORDS), np.int64)
-    title, summary = ascii_bytes(declared.headline or declared.title), ascii_bytes(declared.summary)
+    title, summary = as_bytes(declared.headline or declared.title), as_bytes(declared.summary)
     measure_blocks(np.frombuffer(outline.text, np.uint8), blocks, title, summary, measures, words)
     totals, kinds = np.zeros(len(elements), TOTALS), np.zeros(KIND_SLOTS, KINDS)
     sum_elements(elements, blocks, totals, kinds)
     rows = np.empty((len(blocks), COLUMNS), np.float32)
-    _fill(elements, blocks, measures, totals, kinds, rows)
+    _fill(elements, blocks, measures, totals, kinds, bool(declared.published), rows)
     return Described(outline, totals, measures["words"][:-1].astype(np.float32), words, rows)
 
 
@@ -54,7 +63,9 @@ def put(row: Floats, column: int, values: tuple[float, ...]) -> int:
 
 
 @kernel
-def _fill(elements: Table, blocks: Table, measures: Table, totals: Table, kinds: Table, rows: Floats) -> None:
+def _fill(
+    elements: Table, blocks: Table, measures: Table, totals: Table, kinds: Table, is_dated: bool, rows: Floats
+) -> None:
     page, count = totals[0], len(blocks)
     prose = page["prose"] + 1
     title = _title_block(elements, blocks, measures)
@@ -64,9 +75,15 @@ def _fill(elements: Table, blocks: Table, measures: Table, totals: Table, kinds:
     for index in range(count):
         copies[measures[index]["digest"] % _DIGEST_SLOTS] += 1
         prose_before[index + 1] = prose_before[index] + prose_of(blocks[index]["size"], blocks[index]["link_size"])
+    last_teaser, last_image, passed = -count - _FAR, -_FAR, 0
     for index in range(count):
         row, block = rows[index], blocks[index]
         holder, digest = block["holder"], measures[index]["digest"] % _DIGEST_SLOTS
+        if is_teaser(block, elements[holder]):
+            last_teaser = index
+        while passed < holder:
+            passed += 1
+            last_image = passed if elements[passed]["tag"] == tags.IMG else last_image
         column = _put_text(row, block, measures[index], measures[count]["words"])
         for region in range(REGION_COUNT):
             row[column + region] = elements[holder]["within"] >> region & 1
@@ -90,6 +107,11 @@ def _fill(elements: Table, blocks: Table, measures: Table, totals: Table, kinds:
             prose,
             core["prose"] / prose,
             page["link_size"] / page["size"],
+            float(min(index - last_teaser, _FAR)),
+            float(min(holder - last_image, _FAR)),
+            measures[index]["characters"] / (measures[index]["words"] + 1),
+            totals[_holding(core["first"], holder, totals)]["prose"] / prose,
+            1.0 if is_dated else 0.0,
         )
         column = put(row, column + REGION_COUNT, standing)
         earlier_copies[digest] += 1
@@ -139,6 +161,7 @@ def _put_ancestor(row: Floats, column: int, block: int, element: Row, total: Row
         total["size"] / total["blocks"],
         total["images"] / total["blocks"],
         total["inputs"] / total["blocks"],
+        total["teasers"] / total["blocks"],
         (block - total["first"]) / max(total["blocks"] - 1, 1),
         kind["elements"],
     )

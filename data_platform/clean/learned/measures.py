@@ -3,8 +3,9 @@
 import numpy as np
 
 from data_platform.clean.markup.attributes import Row
+from data_platform.clean.markup.scanning import widen
 from data_platform.text.arrays import Bytes, Integers, Table
-from data_platform.text.characters import DIGIT, MARK, PUNCTUATION, UNSPACED, classify
+from data_platform.text.characters import DIGIT, MARK, PUNCTUATION, SYMBOL, UNSPACED, classify
 from data_platform.text.kernel import inline, kernel
 from data_platform.text.utf8 import decode
 
@@ -19,7 +20,7 @@ MEASURES = np.dtype(
 OPENING_WORDS = 20
 WORD_SLOTS = 1 << 18
 _KNOWN_SLOTS = 1 << 12
-_IN_TITLE, _IN_SUMMARY = 1, 2
+_IN_NEITHER, _IN_TITLE, _IN_SUMMARY = range(3)
 _COMMAS, _STOPS = tuple(map(ord, ",;、،")), tuple(map(ord, ".!?。।؟"))
 _COLON, _ELLIPSIS, _STOP = map(ord, ":….")
 
@@ -33,12 +34,12 @@ def slot_of(word: int) -> int:
 def measure_blocks(text: Bytes, blocks: Table, title: Bytes, summary: Bytes, measures: Table, words: Integers) -> None:
     """Fills `measures` and, with slots of opening words, `words`. Their last rows get the title's."""
     known = np.zeros(_KNOWN_SLOTS, np.int64)
-    last = len(blocks)
-    _measure(title, last - last, len(title), measures[last], words[last], known, np.int64(_IN_TITLE))
-    _measure(summary, last - last, len(summary), measures[0], words[0], known, np.int64(_IN_SUMMARY))
+    first, last = widen(0), len(blocks)
+    _measure(title, first, len(title), measures[last], words[last], known, widen(_IN_TITLE))
+    _measure(summary, first, len(summary), measures[0], words[0], known, widen(_IN_SUMMARY))
     for index in range(last):
         block = blocks[index]
-        _measure(text, block["start"], block["end"], measures[index], words[index], known, np.int64(0))
+        _measure(text, block["start"], block["end"], measures[index], words[index], known, widen(_IN_NEITHER))
 
 
 @kernel
@@ -47,10 +48,13 @@ def _measure(text: Bytes, index: int, end: int, row: Row, words: Integers, known
     count = characters = digits = capitals = commas = stops = signs = unspaced = in_title = in_summary = 0
     word = previous = digest = last = 0
     while index < end:
-        point, index = decode(text, index, end)
+        point, following = decode(text, index, end)
         kind, folded = classify(point)
-        characters += 1
-        if kind <= MARK:
+        ends_word = word != 0 and MARK < kind <= UNSPACED
+        index, characters = index if ends_word else following, characters + (not ends_word)
+        if ends_word:
+            previous = 0  # the character is read again, as a word of its own
+        elif kind <= MARK:
             word = word * 131 + (0x30 if kind == DIGIT else folded)
             digits += kind == DIGIT
             capitals += folded != point
@@ -60,7 +64,7 @@ def _measure(text: Bytes, index: int, end: int, row: Row, words: Integers, known
         elif kind <= UNSPACED:
             word, previous, digest, last = previous * 131 + folded, folded, digest * 131 + folded, 0
             unspaced += 1
-        elif PUNCTUATION <= kind <= PUNCTUATION + 1:
+        elif kind in (PUNCTUATION, SYMBOL):
             commas += folded in _COMMAS
             stops += folded in _STOPS
             signs += 1

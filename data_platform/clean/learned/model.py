@@ -1,4 +1,4 @@
-"""The bundled model, and how it chooses a page's main blocks."""
+"""The bundled model: word weights and two passes of trees, which give each block its chance of being main text."""
 
 from dataclasses import dataclass, fields
 from functools import cache
@@ -10,24 +10,22 @@ from data_platform.clean.learned.context import add_context
 from data_platform.clean.learned.features import Described
 from data_platform.clean.learned.trees import Forest
 from data_platform.clean.learned.word_scores import add_word_scores
-from data_platform.text.arrays import Flags, Floats
+from data_platform.text.arrays import Floats
 
 BUNDLED = Path(__file__).with_name("model.npz")
 # Blocks that the first pass puts below this chance, most of a page's menus, skip the second.
 WORTH_A_SECOND_PASS = 0.02
-LEAST_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
 class Model:
-    markup_weights: Floats
-    text_weights: Floats
+    word_weights: Floats
     first: Forest
     second: Forest
 
     def chances(self, page: Described) -> Floats:
         """Each block's chance of being main text."""
-        add_word_scores(page, self.markup_weights, self.text_weights)
+        add_word_scores(page, self.word_weights)
         chances = self.first.chances(page.rows)
         add_context(page, chances)
         open_cases = chances >= WORTH_A_SECOND_PASS
@@ -36,7 +34,7 @@ class Model:
 
     def save(self, path: Path) -> None:
         arrays = {f"{name}_{part}": array for name in _PASSES for part, array in vars(getattr(self, name)).items()}
-        np.savez_compressed(path, markup_weights=self.markup_weights, text_weights=self.text_weights, **arrays)
+        np.savez_compressed(path, word_weights=self.word_weights, **arrays)
 
 
 _PASSES = ("first", "second")
@@ -46,14 +44,4 @@ _PASSES = ("first", "second")
 def bundled_model() -> Model:
     with np.load(BUNDLED, allow_pickle=False) as arrays:
         first, second = (Forest(*(arrays[f"{name}_{part.name}"] for part in fields(Forest))) for name in _PASSES)
-        return Model(arrays["markup_weights"], arrays["text_weights"], first, second)
-
-
-def choose(chances: Floats, word_counts: Floats) -> Flags:
-    """The likeliest blocks, as many as give the highest expected F1 over words."""
-    order = np.argsort(-chances, kind="stable")
-    sizes = word_counts[order].astype(np.float64)
-    right = np.cumsum(sizes * chances[order])
-    best_f1 = (2 * right / (np.cumsum(sizes) + right[-1] + 1e-9)).max()
-    # A block raises the expected F1 exactly when its chance is above half of it.
-    return chances >= max(best_f1 / 2, LEAST_CHANCE)  # type: ignore[no-any-return]
+        return Model(arrays["word_weights"], first, second)

@@ -3,11 +3,13 @@
 import numpy as np
 
 from data_platform.clean.markup import tags
+from data_platform.clean.markup.attributes import Row
+from data_platform.clean.markup.elements import IN_PAGE_LINK
 from data_platform.text.arrays import Table
 from data_platform.text.kernel import kernel
 
 TOTALS = np.dtype(
-    [(name, np.float64) for name in "size link_size prose blocks images inputs headings own_prose best_prose".split()]
+    [(name, np.float64) for name in "size link_size prose blocks images inputs teasers own_prose best_prose".split()]
     + [(name, np.int64) for name in ("first", "last", "above", "kind")]
 )
 # Sums over the elements of a kind, which is a hash of an element's tag and class and its parent's.
@@ -29,6 +31,7 @@ def sum_elements(elements: Table, blocks: Table, totals: Table, kinds: Table) ->
         total["link_size"] += block["link_size"]
         total["prose"] += prose_of(block["size"], block["link_size"])
         total["blocks"] += 1
+        total["teasers"] += is_teaser(block, elements[block["holder"]])
         total["first"], total["last"] = min(total["first"], index), index
     _sum_upwards(elements, totals)
     _relate_downwards(elements, totals, kinds)
@@ -38,6 +41,13 @@ def sum_elements(elements: Table, blocks: Table, totals: Table, kinds: Table) ->
 @kernel
 def prose_of(size: int, link_size: int) -> float:
     return max(size - link_size - _LABEL_SIZE, 0) + 0.05 * (size - link_size)
+
+
+@kernel
+def is_teaser(block: Row, holder: Row) -> bool:
+    """Whether a block looks like the headline of another page."""
+    is_link = block["link_size"] > 0.8 * block["size"] and not holder["within"] & IN_PAGE_LINK
+    return is_link and (holder["heading"] > 0 or block["size"] > _LABEL_SIZE)
 
 
 @kernel
@@ -56,7 +66,7 @@ def _sum_upwards(elements: Table, totals: Table) -> None:
         parent["blocks"] += total["blocks"]
         parent["images"] += total["images"] + (tag == tags.IMG)
         parent["inputs"] += total["inputs"] + (tag == tags.INPUT or tag == tags.BUTTON)
-        parent["headings"] += total["headings"] + (tags.H1 <= tag <= tags.H6)
+        parent["teasers"] += total["teasers"]
         parent["first"], parent["last"] = min(parent["first"], total["first"]), max(parent["last"], total["last"])
 
 

@@ -11,7 +11,7 @@ from data_platform.clean.markup.scanning import (
     GREATER,
     HASH,
     QUOTE,
-    ascii_bytes,
+    as_bytes,
     byte_at,
     contains,
     ends_name,
@@ -44,8 +44,8 @@ MAX_WORDS = 16
 _CLASS, _ID, _ROLE, _ITEMPROP, _HREF, _REL = map(name_hash, "class id role itemprop href rel".split())
 _STYLE, _HIDDEN, _START, _COLSPAN = map(name_hash, "style hidden start colspan".split())
 _NAME, _PROPERTY, _TYPE = map(name_hash, "name property type".split())
-_NOT_SHOWN, _NOT_SHOWN_SPACED = ascii_bytes("display:none"), ascii_bytes("display: none")
-_LICENSE, _COMMONS = ascii_bytes("license"), ascii_bytes("//creativecommons.org/")
+_NOT_SHOWN, _NOT_SHOWN_SPACED = as_bytes("display:none"), as_bytes("display: none")
+_LICENSE, _COMMONS = as_bytes("license"), as_bytes("//creativecommons.org/")
 _LONGEST_SCHEME = len("https:")
 
 

@@ -21,6 +21,7 @@ from data_platform.clean.markup.scanning import (
     find_byte,
     read_name,
     read_number,
+    widen,
 )
 from data_platform.clean.markup.skim import Skim
 from data_platform.clean.markup.tags import BLOCK, VOID, has, tag_of
@@ -51,7 +52,7 @@ def outline(page: Skim) -> Outline:
     pen = np.zeros(1, PEN)
     element_count, depth = _walk(data, page.attributes, elements, blocks, text, pen)
     limits.check_depth(depth)
-    block_count, size = pen[["block", "size"]].item()
+    block_count, _, size, _, _ = pen.item()
     return Outline(elements[:element_count], blocks[:block_count], text[:size].tobytes(), page.words)
 
 
@@ -59,7 +60,7 @@ def outline(page: Skim) -> Outline:
 def _walk(data: Bytes, attributes: Table, elements: Table, blocks: Table, text: Bytes, pens: Table) -> tuple[int, int]:
     """Returns the number of elements and their greatest depth."""
     pen = pens[0]
-    index = current = just_closed = deepest = np.int64(0)
+    index = current = just_closed = deepest = widen(0)
     count = 1
     while index < len(data):
         if data[index] != LESS:
@@ -86,7 +87,7 @@ def _walk(data: Bytes, attributes: Table, elements: Table, blocks: Table, text: 
             count, just_closed = count + 1, 0
         index = end
     finish_block(blocks[pen["block"]], pen)
-    return count, deepest  # type: ignore[return-value]
+    return count, deepest
 
 
 @inline

@@ -1,7 +1,10 @@
 """Steps for finding things in the bytes of HTML. None reads at or past the end of `data`."""
 
 import functools
+from collections.abc import Callable
+from typing import cast
 
+import numba
 import numpy as np
 
 from data_platform.text.arrays import Bytes
@@ -10,9 +13,13 @@ from data_platform.text.kernel import inline, kernel
 LESS, GREATER, SLASH, EQUALS, QUOTE, APOSTROPHE, AMPERSAND, BLANK, LINE_FEED = b"<>/=\"'& \n"
 BANG, QUESTION, DASH, HASH, ZERO, NINE = b"!?-#09"
 _HASH_BASE, _HASH_MASK = 131, (1 << 48) - 1
+# The C library compares many bytes at a time, and most of a page is scripts and attribute values to pass over.
+_memchr = numba.types.ExternalFunction("memchr", numba.intp(numba.intp, numba.intc, numba.intp))
+# numba compiles a callee again for each constant that is passed to it, unless the constant is widened.
+widen = cast(Callable[[int], int], np.int64)
 
 
-def ascii_bytes(text: str) -> Bytes:
+def as_bytes(text: str) -> Bytes:
     return np.frombuffer(text.encode(), np.uint8)
 
 
@@ -39,15 +46,17 @@ def ends_name(byte: int) -> bool:
 @kernel
 def byte_at(data: Bytes, index: int) -> int:
     """Zero past the end."""
-    return np.int64(data[np.uint64(index)]) if index < len(data) else 0  # type: ignore[return-value]
+    return widen(data[np.uint64(index)]) if index < len(data) else 0
 
 
 @kernel
 def find_byte(data: Bytes, index: int, byte: int) -> int:
     """Where `byte` next is, or the end."""
-    while index < len(data) and data[np.uint64(index)] != byte:
-        index += 1
-    return min(index, len(data))
+    if index >= len(data):
+        return len(data)
+    start = np.intp(data.ctypes.data)
+    found = _memchr(start + index, byte, len(data) - index)
+    return found - start if found else len(data)
 
 
 @kernel

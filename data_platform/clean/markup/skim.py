@@ -19,22 +19,33 @@ from data_platform.clean.markup.scanning import (
     QUESTION,
     SLASH,
     ZERO,
-    ascii_bytes,
+    as_bytes,
     byte_at,
     find_byte,
     find_end_tag,
     is_letter,
     read_name,
     skip_comment,
+    widen,
 )
 from data_platform.clean.markup.tags import BLOCK, CUT, IGNORED, PLAIN, RAW, SELF_ENDING, VOID, has, tag_of
 from data_platform.text.arrays import Bytes, Integers, Table
 from data_platform.text.kernel import inline, kernel
 
-_OPENING, _ESCAPED_LESS, _ROW_ATTRIBUTE = map(ascii_bytes, ("<!doctype html><body>", "&lt;", " i="))
+_OPENING, _ESCAPED_LESS, _ROW_ATTRIBUTE = map(as_bytes, ("<!doctype html><body>", "&lt;", " i="))
 _ROW_DIGITS = 6
 _MOST_BYTES_A_TAG = 2 * tags.LONGEST_NAME + _ROW_DIGITS + len("< i=></>")
-_TAG_COUNT = len(tags.NAMES)
+_STATE = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            "size noted elements work words depth "
+            "code_depth "  # of the outermost open `pre` or `code`
+            "after_block "  # whether a block's tag was the last thing written
+            "empty_start empty_end"  # the last start tag, if it is to be taken back when its end tag comes next
+        ).split()
+    ]
+)
 _NOWHERE = 1 << 62
 
 
@@ -57,71 +68,95 @@ def skim(html: str) -> Skim:
     attributes[0] = 0
     words = np.empty(min(len(source) // 2, MAX_WORDS * room) + 1, np.int64)
     notes = np.empty((room, 5), np.int64)
-    size, noted, elements, work = _skim(np.frombuffer(source, np.uint8), out, attributes, words, notes)
+    stack, never_ends, states = np.empty(room, np.int64), np.zeros(len(tags.NAMES), np.int64), np.zeros(1, _STATE)
+    _skim(np.frombuffer(source, np.uint8), out, attributes, words, notes, stack, never_ends, states)
+    size, noted, elements, work, *_ = states.item()
     limits.check_parser_work(elements, work)
     return Skim(source, out[:size].tobytes(), attributes, words, notes[:noted].tolist())
 
 
 @kernel
-def _skim(data: Bytes, out: Bytes, attributes: Table, words: Integers, notes: Integers) -> tuple[int, int, int, int]:
-    """Stops as soon as a limit is passed. Returns the size written, and counts of notes, elements and work."""
-    stack = np.empty(len(attributes), np.int64)
-    never_ends = np.zeros(_TAG_COUNT, np.int64)
-    index = depth = noted = elements = work = word_count = np.int64(0)
-    size = _write(out, index, _OPENING)
-    code_depth, after_block = _NOWHERE, True
-    while elements <= limits.MAX_ELEMENTS and work <= limits.MAX_PARSER_WORK:
-        index, written = _copy_text(data, index, out, size, depth > code_depth, after_block)
-        after_block, size = after_block and written == size, written
+def _skim(
+    data: Bytes,
+    out: Bytes,
+    attributes: Table,
+    words: Integers,
+    notes: Integers,
+    stack: Integers,
+    never_ends: Integers,
+    states: Table,
+) -> None:
+    """Stops as soon as a limit is passed, which keeps it within the room that it is given."""
+    state, index = states[0], widen(0)
+    state["size"], state["code_depth"], state["after_block"] = _write(out, index, _OPENING), _NOWHERE, True
+    while state["elements"] <= limits.MAX_ELEMENTS and state["work"] <= limits.MAX_PARSER_WORK:
+        index = _copy_text(data, index, out, state)
         if index >= len(data):
             break
         following = byte_at(data, index + 1)
         if following == SLASH and is_letter(byte_at(data, index + 2)):
             name, index = read_name(data, index + 2)
-            tag, index = tag_of(name), find_byte(data, index, GREATER) + 1
-            if has(tag, CUT | IGNORED | VOID):
-                continue
-            place = find_open(stack, depth, tag, False)
-            size = close_down_to(stack, depth, place, out, size) if place < depth else write_end_tag(out, size, tag)
-            depth = place
+            index = index + 1 if byte_at(data, index) == GREATER else find_byte(data, index, GREATER) + 1
+            _end(tag_of(name), stack, out, state)
         elif is_letter(following):
-            start, row = index, attributes[elements + 1]
+            state["elements"] += 1
+            start, row = index, attributes[state["elements"]]
             name, name_end = read_name(data, index + 1)
-            tag, end = tag_of(name), read_attributes(data, name_end, row, words, word_count) + 1
+            tag, end = tag_of(name), read_attributes(data, name_end, row, words, state["words"]) + 1
             is_empty = byte_at(data, end - 2) == SLASH
             index = _skip_content(data, end, name, is_empty, never_ends) if has(tag, CUT) else end
-            elements += 1
             if _is_notable(tag, row):
-                notes[noted, 0], notes[noted, 1] = tag, row["key"]
-                notes[noted, 2], notes[noted, 3], notes[noted, 4] = start, end, index
-                noted += 1
-            if has(tag, CUT | IGNORED) or end > len(data) or (tag == tags.UNKNOWN and is_empty):
-                continue
+                for place, value in enumerate((tag, row["key"], start, end, index)):
+                    notes[state["noted"], place] = value
+                state["noted"] += 1
             if tag == tags.UNKNOWN:
                 add_words(data, start, name_end, row, words)
-            if has(tag, SELF_ENDING):
-                place = find_open(stack, depth, tag, True)
-                size, depth = close_down_to(stack, depth, place, out, size), place
-            size, word_count = _write_start_tag(out, size, tag, row, elements), row["end_word"]
-            if depth <= code_depth:
-                code_depth = depth if tag in (tags.PRE, tags.CODE) else _NOWHERE
-            if not has(tag, VOID):
-                stack[depth] = tag
-                depth += 1
+            if end <= len(data) and not has(tag, CUT | IGNORED) and not (tag == tags.UNKNOWN and is_empty):
+                _start(tag, row, stack, out, state)
         elif following in (BANG, QUESTION, SLASH):
             index = skip_comment(data, index)
-            continue
         else:
-            index, size, after_block = index + 1, _write(out, size, _ESCAPED_LESS), False
-            continue
-        after_block = has(tag, BLOCK)
-        work += depth
-    return size, noted, elements, work  # type: ignore[return-value]
+            index, state["size"], state["after_block"] = index + 1, _write(out, state["size"], _ESCAPED_LESS), False
+
+
+@inline
+def _start(tag: int, row: Row, stack: Integers, out: Bytes, state: Row) -> None:
+    size, depth = state["size"], state["depth"]
+    if has(tag, SELF_ENDING):
+        place = find_open(stack, depth, tag, True)
+        size, depth = close_down_to(stack, depth, place, out, size), place
+    state["size"] = _write_start_tag(out, size, tag, row, state["elements"])
+    is_needless_if_empty = tag in (tags.SPAN, tags.A) or (tag == tags.DIV and state["after_block"] != 0)
+    state["empty_start"], state["empty_end"] = size, state["size"] if is_needless_if_empty else 0
+    if depth <= state["code_depth"]:
+        state["code_depth"] = depth if tag in (tags.PRE, tags.CODE) else _NOWHERE
+    stack[depth] = tag
+    state["depth"] = depth + (not has(tag, VOID))
+    state["words"], state["after_block"] = row["end_word"], has(tag, BLOCK)
+    state["work"] += depth
+
+
+@inline
+def _end(tag: int, stack: Integers, out: Bytes, state: Row) -> None:
+    if has(tag, CUT | IGNORED | VOID):
+        return
+    size, depth = state["size"], state["depth"]
+    place = find_open(stack, depth, tag, False)
+    if place == depth:
+        state["size"] = write_end_tag(out, size, tag)
+        state["elements"] += tag == tags.P  # a stray `</p>` makes a paragraph
+    elif place == depth - 1 and size == state["empty_end"]:
+        state["size"] = state["empty_start"]
+    else:
+        state["size"] = close_down_to(stack, depth, place, out, size)
+    state["depth"], state["empty_end"], state["after_block"] = place, 0, has(tag, BLOCK) and place < depth
+    state["work"] += depth
 
 
 @kernel
-def _copy_text(data: Bytes, index: int, out: Bytes, size: int, is_code: bool, after_blank: bool) -> tuple[int, int]:
+def _copy_text(data: Bytes, index: int, out: Bytes, state: Row) -> int:
     """Copies up to the next `<`, without controls; outside code, with one blank for a run of white space."""
+    size, is_code, after_blank = state["size"], state["depth"] > state["code_depth"], state["after_block"] != 0
     while index < len(data) and data[np.uint64(index)] != LESS:
         byte = data[np.uint64(index)]
         index += 1
@@ -129,7 +164,9 @@ def _copy_text(data: Bytes, index: int, out: Bytes, size: int, is_code: bool, af
             out[np.uint64(size)] = byte if is_code else max(byte, BLANK)
             size += is_code | (byte > BLANK) | (not after_blank)
             after_blank = byte <= BLANK
-    return index, size
+    state["after_block"] &= size == state["size"]
+    state["size"] = size
+    return index
 
 
 @inline
