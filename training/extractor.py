@@ -21,7 +21,7 @@ from training.gold_pages import SETS, GoldPage, read_set, score
 from training.word_models import WordModels
 
 FIRST_PASS = Size(trees=40, depth=4, rate=0.25)
-SECOND_PASS = Size(trees=200, depth=6, rate=0.05)
+SECOND_PASS = Size(trees=120, depth=6, rate=0.08)
 
 
 def fit(examples: Sequence[Example], words: WordModels, held_out: frozenset[int]) -> Model:
