@@ -10,7 +10,7 @@ from data_platform.checks.run import run_checks
 from data_platform.errors import PlatformError
 from data_platform.graph import Graph, Node
 from data_platform.stages.context import Reporter
-from data_platform.store.checkout import check_out, check_room
+from data_platform.store.checkout import check_out, check_room, forget_links
 from data_platform.store.manifest import AssetState, Entry, Manifest, load_partition, save_partition
 from data_platform.store.partition import ASSETS
 from data_platform.store.publish import publish
@@ -68,6 +68,8 @@ class Refresh:
 
     def _publish(self) -> None:
         entries = {node: save_partition(self.builder.store, partition) for node, partition in self.built.items()}
+        if any(entry == self.builder.entry(node) for node, entry in entries.items()):
+            forget_links(self.version.store)  # objects were lost and made again, so `data/` links to the old files
         states = {asset: self._state(asset, entries) for asset in ASSETS}
         manifest = Manifest(assets={asset: state for asset, state in states.items() if state.latest})
         if manifest == self.version.manifest:

@@ -66,7 +66,7 @@ def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
     for pinned, piece in stretch.pieces:
         for record in formats.read(piece, stretch.text_field):
             if record.html is not None:
-                _extract(record, piece.file.path)
+                _extract(record, piece.file.path, stretch)
             meta = orjson.dumps(record.meta)
             batch.append((piece.file.path, record, meta))
             size += len(record.text or "") + len(meta) + _RECORD_OVERHEAD
@@ -78,10 +78,10 @@ def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
         yield batch
 
 
-def _extract(record: Record, path: str) -> None:
+def _extract(record: Record, path: str, stretch: Stretch) -> None:
     from data_platform.clean.extraction import extract
 
-    page = extract(record.html or "")
+    page = extract(record.html or "", stretch.extractor)
     record.text, record.html, record.meta = page.text, None, page.meta | record.meta
     if page.fault is not None:
         record.refuse(page.fault, f"{path}, position {record.position}" if record.position else path, page.detail or "")

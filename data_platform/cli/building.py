@@ -16,6 +16,7 @@ from data_platform.errors import UsageError
 from data_platform.graph import Graph, assets_named
 from data_platform.project import Project
 from data_platform.scaffold import create_demo, create_project
+from data_platform.text.kernel_cache import cache_folder
 
 
 def orchestrator() -> Any:
@@ -32,6 +33,8 @@ def _build(project: Project, as_json: bool = False, name: str | None = None, **o
     if name:
         check_name_is_free(project, name)
     with Terminal() as terminal:
+        if not cache_folder("text").exists():
+            terminal.say("The first run after installing compiles its kernels, which takes about a minute.")
         built = orchestrator().run(project, terminal, **options)
     version = project.version().id
     if name:

@@ -100,7 +100,7 @@ def discover(project: Path, pattern: str) -> dict[str, list[InputFile]]:
     base, steps = _split(project, pattern)
     if not steps and project.is_relative_to(base.resolve()):
         raise PathError("this folder holds the project itself. Name the files, or a folder inside it.")
-    if is_output(project, base):
+    if is_output(project, base.joinpath(*steps)):
         raise PathError("this is where data-platform puts its own output. Keep your files elsewhere.")
     found: dict[str, dict[str, InputFile]] = defaultdict(dict)
     try:

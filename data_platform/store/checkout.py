@@ -29,18 +29,27 @@ def check_room(version: Version) -> None:
                 raise UsageError(f"{path} is where data-platform puts its output. Move what is there, and run again.")
 
 
+def _ledger(store: Store) -> Path:
+    return store.work / "checkout.json"
+
+
+def forget_links(store: Store) -> None:
+    """Makes the next checkout link every folder again."""
+    _ledger(store).unlink(missing_ok=True)
+
+
 def check_out(version: Version) -> None:
     """Safe to repeat, so each run starts with it: a crash just after a commit leaves `data/` behind."""
     if not version.manifest.assets:
         return
-    root, store, ledger = version.git.root, version.store, version.store.work / "checkout.json"
+    root, store, ledger = version.git.root, version.store, _ledger(version.store)
     try:
         linked: dict[str, str] = orjson.loads(ledger.read_bytes())
     except (FileNotFoundError, orjson.JSONDecodeError):
         linked = {}
     folders, tracked = served_folders(version.manifest), tracked_files(version.manifest)
     outdated = {name: entry for name, entry in folders.items() if not _is_linked(root / name, entry, linked.get(name))}
-    gone = {path for path in version.git.indexed(OUTPUT_FOLDERS) if _is_ours(path)} - tracked.keys()
+    gone = {path for path in set(version.git.indexed(OUTPUT_FOLDERS)) - tracked.keys() if _is_ours(root / path)}
     gone |= {f"{name}.dvc" for name in linked.keys() - folders.keys()}
     files: dict[str, bytes | None] = dict.fromkeys(gone)
     files |= {path: text for path, text in tracked.items() if _read(root / path) != text}
@@ -62,8 +71,10 @@ def check_out(version: Version) -> None:
     write_whole(ledger, orjson.dumps({name: entry.folder.md5 for name, entry in folders.items()}))
 
 
-def _is_ours(path: str) -> bool:
-    return path.endswith((".dvc", "/.gitignore"))
+def _is_ours(path: Path) -> bool:
+    """Only our pointers quote their path, and only our ignore files hold just that pattern."""
+    content = (_read(path) or b"") if path.name.endswith((".dvc", ".gitignore")) else b""
+    return b'\n  path: "' in content or content.startswith(b"/?*/")
 
 
 def _read(path: Path) -> bytes | None:

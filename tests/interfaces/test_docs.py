@@ -11,7 +11,7 @@ from data_platform.recipe.load import parse_recipe
 from data_platform.scaffold import create_demo
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def examples(language):

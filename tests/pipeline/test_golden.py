@@ -10,8 +10,10 @@ from pathlib import Path
 
 from workshop import Workshop
 
+from data_platform.clean.learned.model import BUNDLED
 from data_platform.scaffold import create_demo
 from data_platform.store.fingerprint import CODE_VERSIONS, fingerprint
+from data_platform.store.objects import md5_of
 from data_platform.store.tables import read_table
 
 GOLDEN = Path(__file__).with_name("golden.json")
@@ -30,6 +32,7 @@ STEPS = {
 SOURCES = {
     "web": {"path": "crawls/{snapshot}"},
     "archive": {"path": "a.warc"},
+    "older": {"path": "crawls/2026-02", "extractor": "trafilatura"},
     "rows": {"path": "encyclopedia.jsonl", "reference": True},
 }
 RECIPE = {
@@ -64,6 +67,7 @@ def test_results_change_only_with_a_code_version(tmp_path):
         tables = [read_table(version.store, s.parts[part]) for p in version.served(asset) for s in p.shards]
         codes = {name: CODE_VERSIONS[name] for name in (*above, step)}
         found[step] = {"code": codes, "result": fingerprint(repr([portable(step, table) for table in tables]))}
+    found["text"]["model"] = md5_of(BUNDLED)
     golden = json.loads(GOLDEN.read_text())
     same_code = [step for step in found.keys() & golden.keys() if found[step]["code"] == golden[step]["code"]]
     assert [step for step in same_code if found[step] != golden[step]] == [], "other results, same code version"
