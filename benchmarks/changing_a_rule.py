@@ -9,11 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import corpora
-from corpora import Page
 from harness import CLI, DATA, MB, Usage, fresh_project, measure, print_machine, print_table, scratch, spread
 
 REFERENCE = {"path": f"{DATA}/reference/[ablw]*", "profile": "prose", "reference": True, "priority": 1}
-_COMMON_WORDS = (b" the ", b" of ", b" and ", b" to ")
 
 
 def tighten(project: Path, words: int) -> None:
@@ -28,16 +26,6 @@ def ask(project: Path, *command: str) -> str:
     ).stdout
 
 
-def distinct_pages(count: int) -> Iterator[Page]:
-    """Real pages, over and over. Each round puts other words after the commonest ones, so it is no copy of the last."""
-    pages, chance = corpora.english_pages(), random.Random(0)
-    words = sorted({word for word in " ".join(corpora.real_texts("web/c4_en.*")[0]).split() if word.isalpha()})
-    for number, (url, html) in zip(range(count), itertools.cycle(pages)):
-        for common in _COMMON_WORDS:
-            html = html.replace(common, common + chance.choice(words).encode() + b" ")
-        yield Page(f"{url}#{number}", html)
-
-
 def store_bytes(project: Path) -> int:
     return sum(
         path.stat().st_size
@@ -48,7 +36,7 @@ def store_bytes(project: Path) -> int:
 
 
 def _first_run_and_backfill(folder: Path, pages: int) -> tuple[Usage, Usage, int, int, int]:
-    corpora.write_warc(folder / "pages.warc.gz", distinct_pages(pages))
+    corpora.write_warc(folder / "pages.warc.gz", corpora.distinct_pages(pages))
     reference = REFERENCE | ({"path": f"{DATA}/reference/wikipedia_en.jsonl"} if pages < 100 else {})
     project = fresh_project(
         folder / "project", {"sources": {"web": {"path": folder / "pages.warc.gz"}, "books": reference}}

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import random
 import re
@@ -23,6 +24,7 @@ CHINESE = "pages/chinese.gold.* web/dureader_pages_zh.* web/hplt_raw_zho_* refer
 _FULL_PAGE_SETS = ("mixed_full", "articles")  # the lean sets have had their scripts and styles emptied
 # Some Chinese texts end their sentences with ASCII marks and no space.
 _SENTENCE_END = re.compile(r"([.!?]\s+|(?<=[\u4e00-\u9fff])[.!?;]|[。！？；]\s*|\n\s*)")
+_COMMON_WORDS = (b" the ", b" of ", b" and ", b" to ")
 _LONGEST_SENTENCE_SHARE = 0.5  # a text that is mostly one sentence would be remixed into a copy of another
 
 
@@ -58,6 +60,16 @@ def english_pages() -> list[Page]:
                 if (url := record.rec_headers["WARC-Target-URI"]) in english:
                     pages.append(Page(url, record.content_stream().read()))
     return pages
+
+
+def distinct_pages(count: int) -> Iterator[Page]:
+    """Real pages, over and over. Each round puts other words after the commonest ones, so it is no copy of the last."""
+    pages, chance = english_pages(), random.Random(0)
+    words = sorted({word for word in " ".join(real_texts("web/c4_en.*")[0]).split() if word.isalpha()})
+    for number, (url, html) in zip(range(count), itertools.cycle(pages)):
+        for common in _COMMON_WORDS:
+            html = html.replace(common, common + chance.choice(words).encode() + b" ")
+        yield Page(f"{url}#{number}", html)
 
 
 def _is_english(text: str) -> bool:

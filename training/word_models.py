@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, sparse, special  # type: ignore[import-untyped]
+from scipy import optimize, sparse, special
 
 from data_platform.clean.learned.measures import OPENING_WORDS, WORD_SLOTS, slot_of
 from data_platform.clean.learned.word_scores import page_slots

@@ -106,12 +106,12 @@ def _count_duplicates(measured: _Measured, pairing: Pairing, reasons: pa.Chunked
 
 
 def compare(store: Store, old: Sequence[Shard], new: Sequence[Shard], only: Collection[str] | None = None) -> Changes:
-    """With `only`, a record dropped for any other reason is counted as having stayed."""
+    """With `only`, it asks what those rules cost: other drops count as having stayed, and a moved text is the same."""
     changes = Changes()
     for shard in old:
         alive = kept(read_reasons(store, shard.parts["verdicts"]))
         changes.kept_before.add(int(alive.sum()), int(tokens_of(store, shard)[alive].sum()))
-    for pairing in pair(store, old, new):
+    for pairing in pair(store, old, new, by_text=only is not None):
         shard, found, weights = pairing.new, pairing.found, read_weights(store, pairing.new)
         measured = _Measured(store, shard, weights, tokens_of(store, shard) * weights)
         before, after = pairing.before(store, "verdicts", "reason"), read_reasons(store, shard.parts["verdicts"])[0]

@@ -8,10 +8,11 @@ from pathlib import Path
 
 import orjson
 
-from data_platform.audit.history import find_version, list_versions
+from data_platform.audit.history import list_versions, note_freed
+from data_platform.errors import UsageError
 from data_platform.project import Project
 from data_platform.store.objects import Store
-from data_platform.store.version import OUTPUT_FOLDERS
+from data_platform.store.version import OUTPUT_FOLDERS, open_version
 
 _DVC_FILE = re.compile(r"(\.dvc|(^|/)dvc\.lock)$")
 
@@ -33,7 +34,7 @@ def _with_contents(store: Store, hashes: Iterable[str]) -> set[str]:
 
 
 def _folders_of(project: Project, version: str) -> set[str]:
-    states = find_version(project, version).manifest.assets.values()
+    states = open_version(project.git, project.store, version).manifest.assets.values()
     return {entry.folder.md5 for state in states for entry in (*state.served.values(), *state.waiting.values())}
 
 
@@ -56,27 +57,33 @@ def _files(folder: Path) -> list[Path]:
 
 
 def collect_garbage(project: Project, keep: int | None, dry_run: bool) -> Collected:
-    """Keeps the newest `keep` versions (default: all), the named ones and those of other branches.
+    """Keeps the newest `keep` versions (default: all), the named ones, and those that git can reach otherwise.
 
     Also frees what unpublished runs left, and the caches. The caller holds the project's lock.
     """
     store, history = project.store, list_versions(project)
+    if not store.objects.resolve().is_relative_to(project.root):
+        raise UsageError(f"{store.objects} leads out of the project, so other projects may need what is in it.")
+    already = {listed.version for listed in history if listed.freed}
     references = project.git.text("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/tags").split()
     pinned = {listed.version for commit in set(references) for listed in list_versions(project, "-1", commit)}
     freed = [listed.version for listed in history[keep or len(history) :] if listed.version not in pinned]
-    kept = [listed.version for listed in list_versions(project, "--all") if listed.version not in freed]
+    kept = [listed.version for listed in list_versions(project, "--all", "--reflog") if listed.version not in freed]
 
-    needed = _with_contents(store, _users_own(project).union(*(_folders_of(project, version) for version in kept)))
+    needed = _with_contents(
+        store, _users_own(project).union(*(_folders_of(project, version) for version in (*kept, "HEAD")))
+    )
     memos = store.memos()
     ours = _with_contents(store, set(memos.values()).union(*(_folders_of(project, version) for version in freed)))
     spare = [path for path in map(store.location, ours - needed) if path.exists()]
     caches = _files(store.caches)
     size = sum(path.stat().st_size for path in (*spare, *caches))
     if not dry_run:
+        note_freed(project, freed)
         # Listings go last, so that an interrupted collection can still find what they list.
         for path in sorted(spare, key=lambda path: path.suffix == ".dir"):
             path.unlink()
         for memo in (memo for memo, md5 in memos.items() if md5 not in needed):
             memo.unlink()
         shutil.rmtree(store.caches, ignore_errors=True)
-    return Collected(len(spare), size, kept, freed)
+    return Collected(len(spare), size, *([v for v in versions if v not in already] for versions in (kept, freed)))

@@ -18,6 +18,7 @@ from data_platform.text.arrays import Flags
 
 _ID = re.compile("[0-9a-f]{8,32}")
 _SCHEME = re.compile(r"^\w+://")
+_LONGEST = 2000  # characters of a passage that are looked for
 _SPACE = r"[\s\p{Z}]"
 
 Test = Callable[[pa.ChunkedArray], pa.ChunkedArray]
@@ -34,7 +35,7 @@ def _tests(query: str) -> Iterator[tuple[str, Test]]:
         yield "id", partial(pc.starts_with, pattern=query)
     yield "url", partial(pc.is_in, value_set=_url_forms(query))
     # A pasted passage may be wrapped, or cased, otherwise than the stored one.
-    pattern = f"{_SPACE}*".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", word) for word in query.split())
+    pattern = f"{_SPACE}*".join(re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", word) for word in query[:_LONGEST].split())
     yield "text", partial(pc.match_substring_regex, pattern=pattern, ignore_case=True)
 
 
@@ -47,7 +48,7 @@ def _matching(store: Store, column: str, test: Test, shard: Shard) -> Flags:
 def find(store: Store, shards: Sequence[Shard], query: str, most: int) -> tuple[int, list[tuple[Shard, int]]]:
     """How many records match, and the shard and row of the first `most`. Text is searched only if nothing else fits."""
     with ThreadPoolExecutor(available_cores()) as threads:
-        for column, test in _tests(query.strip()):
+        for column, test in _tests(query.encode(errors="replace").decode().strip()):
             total, found = 0, list[tuple[Shard, int]]()
             for shard, hits in zip(shards, threads.map(partial(_matching, store, column, test), shards), strict=True):
                 total += int(hits.sum())

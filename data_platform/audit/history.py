@@ -1,6 +1,7 @@
 """The project's versions: listing them, naming them, and finding one by its id or name."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,11 @@ import orjson
 from data_platform.errors import UsageError
 from data_platform.project import Project
 from data_platform.recipe.names import unknown
+from data_platform.store.files import write_whole
 from data_platform.store.partition import LISTING
-from data_platform.store.version import MANIFEST_PATH, SHORT_ID, Version, open_version
+from data_platform.store.version import MANIFEST_PATH, SHORT_ID, Version, open_version, served_folders
 
+_FREED = "freed-versions.txt"
 _FORMAT = "%H%x1f%cI%x1f%D%x1f%s%x1f%b"
 
 
@@ -22,19 +25,50 @@ class Listed:
     names: list[str]
     message: str
     kept: dict[str, int]  # records, by asset
+    freed: bool  # by `gc`, and not fetched since
+
+
+def _given_up(project: Project) -> set[str]:
+    ledger = project.store.work / _FREED
+    return set(ledger.read_text().split()) if ledger.exists() else set()
+
+
+def note_freed(project: Project, versions: Iterable[str]) -> None:
+    """Spares a listing from looking for the objects of every version."""
+    write_whole(project.store.work / _FREED, "\n".join(sorted(_given_up(project).union(versions))).encode())
+
+
+def _lacks_objects(project: Project, commit: str) -> bool:
+    version = open_version(project.git, project.store, commit)
+    return not all(project.store.has(entry.record) for entry in served_folders(version.manifest).values())
 
 
 def list_versions(project: Project, *revisions: str) -> list[Listed]:
     """Newest first. A name is a git tag, so `dvc diff` knows it too."""
     if project.version().commit is None:
         return []
-    options = "-z", "--topo-order", "--decorate=short", "--no-show-signature", f"--format={_FORMAT}"
-    versions = []
+    options = (
+        "-z",
+        "--topo-order",
+        "--decorate=short",
+        "--no-show-signature",
+        f"--format={_FORMAT}",
+    )
+    versions, given_up = [], _given_up(project)
     for record in filter(None, project.git.text("log", *options, *revisions, "--", MANIFEST_PATH).split("\0")):
         commit, time, references, subject, body = (record + "\x1f").split("\x1f")[:5]
         names = sorted(name.removeprefix("tag: ") for name in references.split(", ") if name.startswith("tag: "))
         kept = {asset: int(count) for asset, count in re.findall(r"^Kept: (\w+) (\d+)$", body, re.MULTILINE)}
-        versions.append(Listed(commit[:SHORT_ID], time, names, subject, kept))
+        versions.append(
+            Listed(
+                commit[:SHORT_ID],
+                time,
+                names,
+                subject,
+                kept,
+                commit[:SHORT_ID] in given_up and _lacks_objects(project, commit),
+            )
+        )
     return versions
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import xxhash
 
 from data_platform.store.objects import Store
@@ -34,27 +33,22 @@ class Pairing:
         return values if self.rows is None else values.take(pa.array(self.rows, mask=self.rows < 0))
 
 
-def _identities(store: Store, shard: Shard) -> Hashes:
-    pairs = (
-        pc.binary_join_element_wise(
-            batch["id"].cast(pa.large_binary()), batch["text"].cast(pa.large_binary()), _NOTHING
-        )
-        for batch in read_batches(store, shard.parts["text"], ["id", "text"])
-    )
-    return np.array([xxhash.xxh3_64_intdigest(pair) for batch in pairs for pair in batch.to_pylist()], np.uint64)
+def _identities(store: Store, shard: Shard, by_text: bool) -> Hashes:
+    hashes: list[int] = []
+    for batch in read_batches(store, shard.parts["text"], ["id", "text"]):
+        ids, texts = (column.cast(pa.large_binary()).to_pylist() for column in batch.columns)
+        hashes += map(xxhash.xxh3_64_intdigest, texts if by_text else map(bytes.__add__, ids, texts))
+    return np.array(hashes, np.uint64)
 
 
-_NOTHING = pa.scalar(b"", pa.large_binary())
-
-
-def _by_content(store: Store, old: list[Shard], new: list[Shard]) -> Iterator[Pairing]:
-    identities = np.concatenate([np.empty(0, np.uint64), *(_identities(store, shard) for shard in old)])
-    order, starts = np.argsort(identities), np.cumsum([0, *(shard.rows for shard in old)])
+def _by_content(store: Store, old: list[Shard], new: list[Shard], by_text: bool) -> Iterator[Pairing]:
+    identities = np.concatenate([np.empty(0, np.uint64), *(_identities(store, shard, by_text) for shard in old)])
+    order, starts = np.argsort(identities, kind="stable"), np.cumsum([0, *(shard.rows for shard in old)])
     for shard in new:
         if not len(identities):
             yield Pairing(shard, [], np.full(shard.rows, -1))
             continue
-        own = _identities(store, shard)
+        own = _identities(store, shard, by_text)
         rows = order[np.minimum(np.searchsorted(identities, own, sorter=order), len(order) - 1)]
         found = identities[rows] == own
         numbers = np.searchsorted(starts, rows[found], side="right") - 1
@@ -62,19 +56,19 @@ def _by_content(store: Store, old: list[Shard], new: list[Shard]) -> Iterator[Pa
         yield Pairing(shard, old[first : last + 1], np.where(found, rows - starts[first], -1))
 
 
-def pair(store: Store, old: Sequence[Shard], new: Sequence[Shard]) -> Iterator[Pairing]:
-    """Text is read only where a partition's input has changed."""
-    by_text = {shard.parts["text"].md5: shard for shard in old}
+def pair(store: Store, old: Sequence[Shard], new: Sequence[Shard], by_text: bool = False) -> Iterator[Pairing]:
+    """Text is read only where a partition's input has changed. `by_text` also pairs records that have moved there."""
+    unchanged = {shard.parts["text"].md5: shard for shard in old}
     texts = {shard.parts["text"].md5 for shard in new}
     changed: dict[tuple[str, str], tuple[list[Shard], list[Shard]]] = defaultdict(lambda: ([], []))
     for shard in old:
         if shard.parts["text"].md5 not in texts:
             changed[shard.source, shard.snapshot][0].append(shard)
     for shard in new:
-        if same := by_text.get(shard.parts["text"].md5):
+        if same := unchanged.get(shard.parts["text"].md5):
             yield Pairing(shard, [same])
         else:
             changed[shard.source, shard.snapshot][1].append(shard)
     for gone, come in changed.values():
         if come:
-            yield from _by_content(store, gone, come)
+            yield from _by_content(store, gone, come, by_text)

@@ -43,13 +43,19 @@ def _mixture(builder: Builder, scored: list[Partition]) -> dict[str, Any]:
     return preview(builder.store, builder.graph.recipe, shards_of(scored))
 
 
-def _blocked(builder: Builder, version: Version) -> Iterator[dict[str, str]]:
+def _blocked(builder: Builder, version: Version) -> Iterator[dict[str, Any]]:
     for node, partition in builder.built.items():
-        if node.asset in RULE_ASSETS and _is_exact([partition]):
-            for check in share_kept, loss_allowed:
-                evidence = check(staged(builder, version, node))
-                if not all(expect.looks_met() for expect in evidence.expected):
-                    yield {"partition": str(node), "check": check.__name__, "message": evidence.explanation}
+        for check in (share_kept, loss_allowed) if node.asset in RULE_ASSETS else ():
+            evidence = check(staged(builder, version, node))
+            if not all(expect.looks_met() for expect in evidence.expected):
+                message = "Judging by a sample: " * (not _is_exact([partition])) + evidence.explanation
+                yield {"partition": str(node), "check": check.__name__, "message": message}
+
+
+def _empty_mixture(mixture: dict[str, Any] | None, stale: list[Node]) -> list[dict[str, Any]]:
+    if mixture is None or mixture["tokens"] > 0 or Node("mixture") not in stale:
+        return []
+    return [{"partition": "mixture", "check": "has_tokens", "message": "The mixture would be empty."}]
 
 
 def _shadow(builder: Builder, asset: str) -> dict[str, int]:
@@ -93,5 +99,5 @@ def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int |
             **effect,
             "shadow": _shadow(builder, asset),
             "mixture": {"before": mixture_summary(version), "after": mixture},
-            "blocked": blocked.result(),
+            "blocked": blocked.result() + _empty_mixture(mixture, stale),
         }

@@ -15,7 +15,15 @@ from data_platform.reading.reader import Reader, Records
 from data_platform.store.version import Version
 
 _ROWS_IN_A_BATCH = 2048
-_WHOLE_ROWS = ('"class":"STAR"', '"ref_type":"NATURAL"', '"type":"SHOW_REF"', '"type":"PIVOT"', '"error":true')
+_WHOLE_ROWS = (
+    '"class":"POSITIONAL_REFERENCE"',
+    '"column_name_alias":["',
+    '"class":"STAR"',
+    '"ref_type":"NATURAL"',
+    '"type":"SHOW_REF"',
+    '"type":"PIVOT"',
+    '"error":true',
+)
 
 
 @dataclass(frozen=True)
@@ -31,8 +39,8 @@ class _Table:
 def _columns_used(connection: duckdb.DuckDBPyConnection, sql: str, columns: list[str]) -> list[str]:
     """A stream cannot be told which columns a scan needs, and text costs far more to read than all the rest."""
     ((tree,),) = connection.execute("select json_serialize_sql(?)", [sql]).fetchall()
-    tables = {*RECORD_ASSETS, *re.findall(r'"type":"base_table","alias":"(\w+)"', tree.lower())}
-    row_as_a_value = tables.intersection(re.findall(r'"column_names":\["(\w+)"\]', tree.lower()))
+    tables = {*RECORD_ASSETS, *re.findall(r'"type":"base_table","alias":"([^"]+)"', tree.lower())}
+    row_as_a_value = tables.intersection(re.findall(r'"column_names":\["([^"]+)"\]', tree.lower()))
     if row_as_a_value or any(mark in tree for mark in _WHOLE_ROWS):
         return columns
     return [name for name in columns if name in re.findall(r"\w+", sql.lower())] or ["kept"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from data_platform.audit.selection import Selection
@@ -85,20 +86,26 @@ def _glossary_terms(
     from data_platform.audit.term_counts import count_phrases, phrase_keys
     from data_platform.text.words import hash_words
 
-    words, bounds = hash_words(pa.array(glossary))
-    if not len(words):
-        return True, 0.0, []
+    # Words carry no marks, and `C++` or `.NET` is nothing without its own, so those are looked for letter by letter.
+    marked = [term for term in glossary if not (term[0].isalnum() and term[-1].isalnum())]
+    plain = [term for term in glossary if term[0].isalnum() and term[-1].isalnum()]
+    words, bounds = hash_words(pa.array(plain, pa.string()))
     (keys, entries), lengths = np.unique(phrase_keys(words, bounds), return_index=True), np.diff(bounds)
-    first_words = np.unique(words[bounds[:-1][lengths > 0]])
-    counts, seen = np.zeros((2, len(keys))), np.zeros(2)
+    first_words, names = np.unique(words[bounds[:-1][lengths > 0]]), [plain[entry] for entry in entries] + marked
+    counts, seen = np.zeros((2, len(names))), np.zeros(2)
     for side, batches in enumerate(sides):
-        for hashed in map(hash_words, batches):
-            counts[side] += count_phrases(*hashed, keys, first_words, lengths.max())
+        for batch in batches:
+            hashed = hash_words(batch)
             seen[side] += len(hashed[0])
+            if len(first_words):
+                counts[side, : len(keys)] += count_phrases(*hashed, keys, first_words, lengths.max())
+            counts[side, len(keys) :] += [
+                pc.sum(pc.count_substring(batch, term, ignore_case=True), min_count=0).as_py() for term in marked
+            ]
     lost, left = counts * _scales(tokens, seen)[:, None]
-    worst = sorted(np.flatnonzero(lost > left), key=lambda n: (-lost[n], entries[n]))
+    worst = sorted(np.flatnonzero(lost > left), key=lambda n: (-lost[n], names[n]))
     share = len(worst) / max(int(np.sum(lost + left > 0)), 1)
-    return seen.tolist() == tokens, share, [_term(glossary[entries[n]], lost[n], left[n]) for n in worst]
+    return seen.tolist() == tokens, share, [_term(names[n], lost[n], left[n]) for n in worst]
 
 
 def _scales(tokens: list[float], seen: ArrayLike) -> NDArray[np.float64]:

@@ -113,6 +113,8 @@ def _holders(tracer: _Tracer, versions: list[tuple[list[str], Version]]) -> Iter
 def why(project: Project, version: Version, query: str, most: int) -> dict[str, Any]:
     if not query.strip():
         raise UsageError("Give a record's id, its URL or a piece of its text.")
+    if version.id is None:
+        raise PlatformError("Nothing has been published yet. Build with `data-platform run`.")
     version.require_objects()
     store = project.store
     searched: set[Blob] = set()

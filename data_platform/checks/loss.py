@@ -24,7 +24,7 @@ def loss_allowed(staged: Staged) -> Evidence:
         rules = describe_reasons({name: round(amount.records) for name, amount in dropped.by["rule"].items()})
         sentences.append(
             f"The rules now drop {shares[0]:.1%} of the records and {shares[1]:.1%} of the tokens that the last "
-            f"version kept ({rules}); `checks.max_loss` allows {limits.max_loss:.1%}."
+            f"version kept at this stage ({rules}); `checks.max_loss` allows {limits.max_loss:.1%}."
         )
         for share, noun, worst in (terms, "its terms", lost.terms), (glossary, "the glossary's terms", lost.glossary):
             if share > limits.max_term_loss:

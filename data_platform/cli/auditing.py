@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from data_platform.audit.history import find_version
 from data_platform.cli.output import print_json
+from data_platform.cli.reading import check_target, note_if_behind
 from data_platform.errors import UsageError
 from data_platform.graph import Graph
 from data_platform.project import Project
@@ -44,14 +45,15 @@ def why(arguments: Namespace) -> None:
     from data_platform.cli.story_view import print_stories
 
     project = Project(arguments.project)
-    result = trace(project, find_version(project, arguments.version), arguments.record, arguments.limit)
-    (print_json if arguments.json else print_stories)(result)
+    version = find_version(project, arguments.version)
+    (print_json if arguments.json else print_stories)(trace(project, version, arguments.record, arguments.limit))
+    if arguments.version is None:
+        note_if_behind(project, version)
 
 
 def report(arguments: Namespace) -> None:
     from data_platform.audit.report import gather
     from data_platform.audit.report_page import render
-    from data_platform.cli.reading import check_target
     from data_platform.store.files import write_whole
 
     project = Project(arguments.project)
@@ -63,3 +65,5 @@ def report(arguments: Namespace) -> None:
         print_json(facts | {"path": str(target)})
     else:
         print(f"Wrote {target}.")
+    if arguments.version is None:
+        note_if_behind(project, project.version())

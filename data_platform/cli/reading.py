@@ -89,12 +89,14 @@ def check_target(project: Project, target: Path) -> None:
             target.unlink(missing_ok=True)
 
 
-def _note_if_behind(project: Project, version: Version, asset: str) -> None:
+def note_if_behind(project: Project, version: Version, asset: str | None = None) -> None:
     with contextlib.suppress(UsageError):
         statuses = partition_statuses(Graph(project, project.recipe(), _MOST_HASHED), version)
-        if behind := Counter(s.state for s in statuses if s.asset == asset and s.state != "fresh"):
+        own = (s for s in statuses if s.asset in ([asset] if asset else version.manifest.assets))
+        if behind := Counter(s.state for s in own if s.state != "fresh"):
             states = ", ".join(f"{count} {state}" for state, count in behind.items())
-            note(f"`{asset}` is behind the recipe or its input (partitions: {states}). `run` brings it up to date.")
+            what = f"`{asset}` is" if asset else "Some stages are"
+            note(f"{what} behind the recipe or the input (partitions: {states}). `run` brings all up to date.")
 
 
 def export(arguments: Namespace) -> None:
@@ -108,16 +110,23 @@ def export(arguments: Namespace) -> None:
     write(records, arguments.output)
     note(f"Wrote {len(records):,} records of version {version.id} to {arguments.output}.")
     if arguments.version is None:
-        _note_if_behind(project, version, arguments.asset)
+        note_if_behind(project, version, arguments.asset)
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """A join can give two columns one name, and an object cannot."""
+    repeats = (names[:place].count(name) for place, name in enumerate(names))
+    return [f"{name}_{earlier}" if earlier else name for name, earlier in zip(names, repeats, strict=True)]
 
 
 def query(arguments: Namespace) -> None:
     from data_platform.audit.query import query as execute
 
     with execute(find_version(Project(arguments.project), arguments.version), arguments.sql) as result:
-        if arguments.json:
-            return print_json_rows(row for batch in result for row in batch.to_pylist())
         rows = (row for batch in result for row in zip(*(column.to_pylist() for column in batch.columns), strict=True))
+        if arguments.json:
+            names = _told_apart(result.schema.names)
+            return print_json_rows(dict(zip(names, row, strict=True)) for row in rows)
         shown = list(islice(rows, _ROWS_SHOWN + 1))
         cells = (
             [excerpt(value, 80) if isinstance(value, str) else value for value in row] for row in shown[:_ROWS_SHOWN]

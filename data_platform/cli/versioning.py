@@ -46,7 +46,7 @@ def versions(arguments: Namespace) -> None:
             next((listed.kept[asset] for asset in reversed(VERDICT_ASSETS) if asset in listed.kept), None),
             listed.kept.get("mixture"),
             ", ".join(listed.names),
-            listed.message,
+            listed.message + " (freed)" * listed.freed,
         )
         for listed in history
     )
@@ -60,8 +60,8 @@ def _left_stale(project: Project) -> str | None:
         return f"The restored recipe cannot run as things are: {error}"
     if behind := sum(status.state != "fresh" for status in statuses):
         return (
-            f"{behind} partitions differ from what `run` would build now: input files and own signals' code are never "
-            "rolled back. `plan` says what has changed."
+            f"{behind} partitions differ from what `run` would build now, and `plan` says why. Input files and own "
+            "signals' code are never rolled back."
         )
     return None
 

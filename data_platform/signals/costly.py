@@ -56,7 +56,7 @@ def _stand_in(store: Store, shard: Shard, missing: Integers, most: int) -> tuple
 def add_costly(store: Store, shard: Shard, signal: CostlySignal) -> Shard:
     """The stored column is null wherever a run from scratch would skip it, whatever the cache holds."""
     cache_key = fingerprint(signal.identity, shard.parts["text"].md5, shard.parts["language"].md5)
-    key = fingerprint(cache_key, signal.part, shard.parts["verdicts"].md5)
+    key = cache_key + fingerprint(signal.part, shard.parts["verdicts"].md5)[:16]
     if stored := store.recall(key):
         return shard.adding(None, **{signal.part: stored})
 
@@ -65,6 +65,10 @@ def add_costly(store: Store, shard: Shard, signal: CostlySignal) -> Shard:
     cached = store.read_cache(cache_key, row_type)
     if len(cached) != shard.rows:
         cached = np.zeros(shard.rows, row_type)
+        for earlier in store.recall_all(cache_key):  # in a clone, or after `gc`, the published columns are all there is
+            values = np.column_stack([column.to_numpy() for column in read_table(store, earlier).columns])
+            present = ~np.isnan(values).any(axis=1)
+            cached["values"][present], cached["known"][present] = values[present], True
     wanted = _wanted(store, shard, signal)
     rows = np.flatnonzero(wanted & ~cached["known"])
     if signal.most_in_a_shard is not None:

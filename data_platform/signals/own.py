@@ -1,12 +1,12 @@
 """Runs a user's own signal."""
 
 import contextlib
-import importlib.util
 import math
 import sys
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -58,9 +58,9 @@ class OwnFunction:
             # Python trusts cached bytecode if the source has the same size and second, which a quick edit can have.
             sys.dont_write_bytecode = True
             sys.path += {str(self.code.root), str(file.parent)} - set(sys.path)
-            spec = importlib.util.spec_from_file_location(f"own_signal_{self.name}", file)
-            assert spec is not None
-            sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+            sys.modules[f"own_signal_{self.name}"] = module = ModuleType(f"own_signal_{self.name}")
+            module.__file__ = str(file)
+            module.__package__ = ".".join(file.parent.relative_to(self.code.root).parts)  # for relative imports
             exec(compile(files[str(file)], file, "exec"), vars(module))
             _loaded[key] = getattr(module, self.code.function)
         return _loaded[key]

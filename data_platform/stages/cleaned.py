@@ -10,6 +10,8 @@ from data_platform.clean.shards import Stretch, group_pieces, write_text
 from data_platform.graph import Node, split_key, text_fingerprint
 from data_platform.signals.language_models import LanguageModel
 from data_platform.signals.shards import Judge, add_signals
+from data_platform.sources.pinning import PinnedFile
+from data_platform.sources.records import Piece
 from data_platform.sources.sampling import sample_pieces
 from data_platform.stages.context import Context
 from data_platform.stages.judging import judge_for, with_rules
@@ -18,22 +20,22 @@ from data_platform.store.partition import Partition, Shard
 from data_platform.store.tables import open_table
 from data_platform.store.weights import with_weights
 
-_TYPICAL_COMPRESSION = 3  # of JSONL; for the progress bar alone
+_TYPICAL_COMPRESSION = 3  # of JSONL; no result depends on it
+_NOT_QUITE_ONE = 1e-9
 
 
-class _Task(NamedTuple):
-    key: str
-    origin: Stretch | Blob
-    judge: Judge
+class _Origin(NamedTuple):
+    text: Stretch | Blob
     weight: float = 1
 
 
-def _clean(store: Store, model: LanguageModel, task: _Task) -> Shard:
-    text = write_text(store, task.origin) if isinstance(task.origin, Stretch) else task.origin
-    shard = Shard(*split_key(task.key), open_table(store, text).metadata.num_rows, {"text": text})
-    if task.weight != 1:
-        shard = with_weights(store, shard, np.full(shard.rows, task.weight))
-    return task.judge.apply(store, add_signals(store, shard, model))
+def _clean(store: Store, model: LanguageModel, task: tuple[str, _Origin, Judge]) -> Shard:
+    key, origin, judge = task
+    text = write_text(store, origin.text) if isinstance(origin.text, Stretch) else origin.text
+    shard = Shard(*split_key(key), open_table(store, text).metadata.num_rows, {"text": text})
+    if origin.weight != 1:
+        shard = with_weights(store, shard, np.full(shard.rows, origin.weight))
+    return judge.apply(store, add_signals(store, shard, model))
 
 
 def _stored_text(context: Context, node: Node) -> list[Blob] | None:
@@ -49,38 +51,64 @@ def _shard_bytes(context: Context, node: Node) -> int:
     return max(int(context.graph.source(node.key).shard_mb * (1 << 20)), 1)
 
 
-def _input_bytes(context: Context, node: Node) -> int:
-    files = [pinned.file for pinned in context.graph.files[node.key]]
+def _text_bytes(inputs: list[PinnedFile]) -> int:
+    files = [pinned.file for pinned in inputs]
     packed = [file.size for file in files if ".json" in file.path and file.path.endswith((".gz", ".zst"))]
     return sum(file.size for file in files) + (_TYPICAL_COMPRESSION - 1) * sum(packed)
 
 
-def _from_input(context: Context, node: Node, judge: Judge, most_bytes: int | None) -> Iterator[_Task]:
-    files = context.graph.files[node.key]
+def _stretch(context: Context, node: Node, pieces: list[tuple[PinnedFile, Piece]]) -> Stretch:
     source = context.graph.source(node.key)
-    stretch_of = partial(Stretch, *split_key(node.key), source.text_field, source.extractor, source.convert_chinese)
-    if most_bytes is not None:
-        pieces, weight = sample_pieces(files, most_bytes)
-        yield _Task(node.key, stretch_of(pieces), judge, weight)
-        return
-    for stretch in map(stretch_of, group_pieces(files, _shard_bytes(context, node))):
-        yield _Task(node.key, context.store.recall(stretch.key) or stretch, judge)
+    return Stretch(*split_key(node.key), source.text_field, source.extractor, source.convert_chinese, pieces)
+
+
+def _stretches(context: Context, node: Node) -> Iterator[Stretch]:
+    groups = group_pieces(context.graph.files[node.key], _shard_bytes(context, node))
+    return (_stretch(context, node, pieces) for pieces in groups)
+
+
+def _known_and_new(context: Context, node: Node) -> tuple[list[Blob], list[PinnedFile]]:
+    """For a preview: the text shards that are already stored, and the files that are not wholly in them."""
+    if context.previous(node) is None:
+        return [], context.graph.files[node.key]
+    shards = [({pinned for pinned, _ in s.pieces}, context.store.recall(s.key)) for s in _stretches(context, node)]
+    new = {pinned for files, text in shards if text is None for pinned in files}
+    new |= {pinned for files, _ in shards if files & new for pinned in files}
+    known = [text for files, text in shards if text is not None and not files & new]
+    return known, [pinned for pinned in context.graph.files[node.key] if pinned in new]
+
+
+def _sampled(context: Context, nodes: list[Node]) -> dict[Node, list[_Origin]]:
+    """Empty unless this is a preview, and has more new input than it should read."""
+    if context.sample is None:
+        return {}
+    split = {node: _known_and_new(context, node) for node in nodes}
+    if sum(_text_bytes(new) for _, new in split.values()) <= context.sample.input_bytes:
+        return {}
+    size, origins = context.sample.share_of(context.sample.input_bytes // 2, len(nodes)), {}
+    for node, (known, new) in split.items():
+        origins[node] = [_Origin(text) for text in known]
+        if new:
+            pieces, weight = sample_pieces(new, size)
+            weight += _NOT_QUITE_ONE * bool(known)  # even a whole sample is out of its place in the input's order
+            origins[node].append(_Origin(_stretch(context, node, pieces), weight))
+    return origins
 
 
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
-    stored = {node: _stored_text(context, node) for node in nodes}
-    unread = {node: _input_bytes(context, node) for node in nodes if stored[node] is None}
-    expected = {node: len(stored[node] or ()) or unread[node] // _shard_bytes(context, node) + 1 for node in nodes}
-    most_bytes, shards = None, sum(expected.values())
-    if context.sample and sum(unread.values()) > context.sample.input_bytes:
-        most_bytes = context.sample.share_of(context.sample.input_bytes // 2, len(unread))
-        shards -= sum(expected[node] - 1 for node in unread)
-    judges = {node.key: judge_for(context, node, shards) for node in nodes}
-    tasks = {
-        node: _from_input(context, node, judges[node.key], most_bytes)
-        if node in unread
-        else [_Task(node.key, text, judges[node.key]) for text in stored[node] or ()]
+    ready = {node: list(map(_Origin, texts)) for node in nodes if (texts := _stored_text(context, node))}
+    ready |= _sampled(context, [node for node in nodes if node not in ready])
+    expected = {
+        node: len(ready.get(node, ())) or _text_bytes(context.graph.files[node.key]) // _shard_bytes(context, node) + 1
         for node in nodes
     }
-    for cleaned in context.map_shards(partial(_clean, context.store, context.graph.language_model), tasks, expected):
+    total = sum(expected.values())
+    judges = {node.key: judge_for(context, node, total) for node in nodes}
+
+    def tasks(node: Node) -> Iterator[tuple[str, _Origin, Judge]]:
+        origins = ready.get(node) or (_Origin(context.store.recall(s.key) or s) for s in _stretches(context, node))
+        return ((node.key, origin, judges[node.key]) for origin in origins)
+
+    clean = partial(_clean, context.store, context.graph.language_model)
+    for cleaned in context.map_shards(clean, {node: tasks(node) for node in nodes}, expected):
         yield with_rules(context, cleaned, judges[cleaned.key])

@@ -25,7 +25,7 @@ def check_room(version: Version) -> None:
         )
     if not version.manifest.assets:
         for path in (git.root / name for name in (MANIFEST_PATH, *OUTPUT_FOLDERS)):
-            if path.exists() and not (path.is_dir() and all(_is_spare(version.store, f) for f in _files(path))):
+            if path.exists() and not (path.is_dir() and all(_is_stored(version.store, f) for f in _files(path))):
                 raise UsageError(f"{path} is where data-platform puts its output. Move what is there, and run again.")
 
 
@@ -62,11 +62,11 @@ def check_out(version: Version) -> None:
             (root / path).unlink(missing_ok=True)
         else:
             write_whole(root / path, content)
-    for path in gone:
-        _clear(store, root / path.removesuffix(".dvc"), root / DATA)
+    for name in (path.removesuffix(".dvc") for path in gone):
+        _clear(store, root / name, root / DATA, _listed(store, linked.get(name)))
     for name, entry in outdated.items():
         if store.has(entry.folder):  # a clone has no objects until it pulls
-            _clear(store, root / name, root / DATA)
+            _clear(store, root / name, root / DATA, _listed(store, linked.get(name), entry.folder.md5))
             _link_folder(store, entry.folder, root / name)
     write_whole(ledger, orjson.dumps({name: entry.folder.md5 for name, entry in folders.items()}))
 
@@ -89,15 +89,21 @@ def _is_linked(folder: Path, entry: Entry, linked: str | None) -> bool:
     return linked == entry.folder.md5 and sum(len(names) for _, _, names in os.walk(folder)) == entry.files
 
 
-def _is_spare(store: Store, file: Path) -> bool:
-    """Whether the file is one of our read-only links, or has its content in the store."""
-    status = file.lstat()
-    return not status.st_mode & 0o222 or store.has(Blob(md5_of(file), status.st_size))
+def _is_stored(store: Store, file: Path) -> bool:
+    return file.is_file() and store.has(Blob(md5_of(file), file.stat().st_size))
 
 
-def _clear(store: Store, folder: Path, top: Path) -> None:
+def _listed(store: Store, *listings: str | None) -> set[str]:
+    files = (store.location(md5) for md5 in listings if md5)
+    return {item["relpath"] for file in files if file.exists() for item in orjson.loads(file.read_bytes())}
+
+
+def _clear(store: Store, folder: Path, top: Path, ours: set[str]) -> None:
+    """Deletes our links, which are read-only, and the stored shards that `dvc checkout` of another version left."""
     for file in _files(folder):
-        if _is_spare(store, file):
+        listed = file.relative_to(folder).as_posix() in ours
+        is_link = listed and not file.lstat().st_mode & 0o222
+        if is_link or ((listed or file.match("[0-9]*.parquet")) and _is_stored(store, file)):
             file.unlink()
     inside = [Path(parent) for parent, _, _ in os.walk(folder, topdown=False)]
     for empty in (*inside, *(parent for parent in folder.parents if top in parent.parents)):
@@ -115,4 +121,4 @@ def _link_folder(store: Store, listing: Blob, folder: Path) -> None:
             try:
                 os.link(source, target)
             except OSError:  # a file system without hard links, or a file that has too many
-                shutil.copyfile(source, target)
+                shutil.copy(source, target)

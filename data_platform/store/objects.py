@@ -135,6 +135,11 @@ class Store:
             return self.base.recall(key) if self.base else None
         return blob if self.has(blob) else None
 
+    def recall_all(self, prefix: str) -> list[Blob]:
+        """The results of all the steps whose fingerprints start so."""
+        memos = (memo for layer in self.layers for memo in (layer.work / "memos" / prefix[:2]).glob(f"{prefix[2:]}*"))
+        return list(filter(None, (self.recall(prefix[:2] + memo.name) for memo in memos)))
+
     def memos(self) -> dict[Path, str]:
         """The hash that each memo names."""
         contents = ((memo, memo.read_bytes()) for memo in self.work.glob("memos/*/[!.]*"))

@@ -27,7 +27,8 @@ def publish(base: Version, manifest: Manifest, recipe: bytes, subject: str) -> V
     """Commits `manifest`, whose objects must be in the store. The caller holds the project's lock."""
     git = base.git
     head = open_version(git, base.store, git.resolve())  # the user may have committed other files during the run
-    if head.manifest != base.manifest or head.recipe not in (base.recipe, recipe):
+    at_start, now = (commit and git.read(commit, RECIPE_PATH) for commit in (base.commit, head.commit))
+    if head.manifest != base.manifest or now not in (at_start, recipe):
         raise PlatformError("Another recipe or version was committed during the run. Nothing was published: run again.")
     git.stage({RECIPE_PATH: recipe})  # also finds out, before anything is published, whether git's index is locked
     old = tracked_files(head.manifest) if head.manifest.assets else {}

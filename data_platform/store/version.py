@@ -37,7 +37,8 @@ class Version:
 
     @cached_property
     def recipe(self) -> bytes | None:
-        return None if self.commit is None else self.git.read(self.commit, RECIPE_PATH)
+        """The one that it was built with, whatever the user has committed since."""
+        return None if self.id is None else self.git.read(self.id, RECIPE_PATH)
 
     @property
     def recipe_text(self) -> str:

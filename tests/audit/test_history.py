@@ -41,6 +41,15 @@ def test_versions_are_listed_named_and_readable(shop, capsys, tmp_path):
     )
 
 
+def test_a_recipe_edit_that_the_user_commits_is_not_the_versions_recipe(shop):
+    built_with = (shop.root / "recipe.yaml").read_bytes()
+    shop.recipe(sources=SOURCES).call(
+        "git", "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-qam", "Edit"
+    )
+    assert shop.project.version().recipe == built_with
+    assert shop.run().built
+
+
 def test_diff_compares_records_and_recipes_both_ways(shop, capsys):
     forward, back = shop.main(capsys, "diff", "初版", "--json"), shop.main(capsys, "diff", "HEAD", "初版", "--json")
     assert (forward["dropped"], forward["restored"], back["dropped"], back["restored"]) == (2, 0, 0, 2)
@@ -78,6 +87,7 @@ def test_gc_frees_only_what_no_kept_version_or_dvc_file_of_the_users_needs(shop,
     assert data_platform.open(shop.root, second).read("mixture").to_arrow() == expected.pop(second)
     assert shop.main(capsys, "gc", "--keep", "1", "--json")["objects"] > 0
     assert all(data_platform.open(shop.root, v).read("mixture").to_arrow() == table for v, table in expected.items())
+    assert [listed["freed"] for listed in shop.main(capsys, "versions", "--json")] == [False, True, True, False]
     with pytest.raises(PlatformError, match="`gc` has freed it"):
         shop.roll_back(third)
     (shop.root / "mine.jsonl").unlink()
@@ -124,6 +134,7 @@ def test_why_names_the_survivor(shop, capsys):
             [{"reason": "longer", "n": 2}, {"reason": "near_duplicate", "n": 1}],
         ),
         ("select b.meta->>'n' n from deduped a join deduped b on a.duplicate_of = b.id", [{"n": "5"}]),
+        ("select count(distinct a) n, count(distinct #1) n from cleaned t(a)", [{"n": 7, "n_1": 7}]),
         ("select sum(place) n from mixture", [{"n": 6}]),
         ("select count(*) n from (select distinct * from cleaned)", [{"n": 7}]),
         ("select count(distinct c) n from cleaned c", [{"n": 7}]),

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from workshop import ANY_LOSS, english
 
@@ -34,6 +36,8 @@ def test_an_own_signal_is_computed_once_for_living_records_and_again_when_its_co
         len(r["text"]) + 0.5 if r["kept"] else None for r in shop.records("cleaned")
     ]
     assert computed(80) == 2
+    assert computed(90) == computed(80) == 0
+    shutil.rmtree(shop.project.store.work)
     assert computed(80, small={"signal": "size", "max": 700}) == 0
     assert "small" in shop.reasons("cleaned")
     shop.write("own.py", "# A comment changes nothing.\n" + COUNTING)
@@ -46,8 +50,9 @@ def test_an_own_signal_is_computed_once_for_living_records_and_again_when_its_co
 
 
 def test_it_runs_in_worker_processes_and_at_the_last_stage(shop):
-    shop.write("own.py", "def size(text): return len(text)").texts("b.jsonl", [english(0, 60)])
-    signals = {"size": {"function": "own:size", "stage": "quality_scored"}}
+    shop.write("mine/base.py", "measure = len").write("mine/own.py", "from .base import measure as size")
+    shop.texts("b.jsonl", [english(0, 60)])
+    signals = {"size": {"function": "mine.own:size", "stage": "quality_scored"}}
     shop.recipe(sources=SOURCES | {"zz": {"path": "b.jsonl"}}, signals=signals).run(workers=2)
     *kept, duplicate = shop.records("quality_scored")
     assert [record["size"] for record in kept] == [len(record["text"]) for record in kept]

@@ -60,6 +60,31 @@ def test_losing_the_glossary_or_the_records_stops_a_run_until_it_is_accepted(sho
     assert shop.reasons("cleaned").count("few_digits") == 16
 
 
+def test_a_loss_is_caught_when_the_input_moves_too(shop):
+    (shop.root / "web/1.jsonl").write_bytes(b"\n" + (shop.root / "web/1.jsonl").read_bytes())
+    with pytest.raises(ChecksFailedError, match="few_digits 16"):
+        shop.recipe(sources=SOURCES, rules=FEW_DIGITS, checks={"max_loss": 0.05}).run()
+
+
+def test_a_glossary_term_keeps_its_marks(shop):
+    shop.texts("web/3.jsonl", [english(7000) + " C++ " + "9" * 90, english(7001) + " Vitamin C."]).run()
+    plan = shop.recipe(sources=SOURCES, rules=FEW_DIGITS, glossary=["C++"]).plan()
+    assert plan["terms"]["glossary"] == [{"term": "C++", "before": 1, "after": 0}]
+
+
+def test_only_the_new_files_of_a_partition_are_sampled(shop):
+    sources = {"web": {"path": "web", "shard_mb": 0.05}}
+    shop.recipe(sources=sources).run()
+    plan = shop.texts("web/3.jsonl", [english(7000)]).plan(Sample(input_bytes=10_000))
+    assert (plan["exact"], plan["added"], plan["restored"]) == (True, 1, 0)
+    shop.texts("web/3.jsonl", map(english, range(7000, 7200)))
+    plan = shop.recipe(sources=sources, rules={"long": {"signal": "words", "min": 500}}).plan(
+        Sample(input_bytes=10_000)
+    )
+    assert (plan["exact"], plan["dropped"], plan["removed"]) == (False, 216, 0)
+    assert [row["check"] for row in plan["blocked"]] == ["share_kept", "loss_allowed", "has_tokens"]
+
+
 def test_terms_are_estimated_from_a_sample_and_marked_so(shop, monkeypatch):
     monkeypatch.setattr(terms, "SAMPLE_WORDS", 12_000)
     found = shop.recipe(sources=SOURCES, rules=FEW_DIGITS).plan()["terms"]

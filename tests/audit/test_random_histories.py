@@ -118,4 +118,4 @@ def test_random_edits_source_changes_and_rollbacks(shop, seed):
         accepted = {
             (str(n), r.check.name) for n, own in refresh.results.items() for r in own if "Accepted" in r.message
         }
-        assert {(row["partition"], row["check"]) for row in plan["blocked"]} == accepted - {("mixture", "has_tokens")}
+        assert {(row["partition"], row["check"]) for row in plan["blocked"]} == accepted

@@ -79,7 +79,11 @@ def test_a_version_leaves_the_users_other_files_alone(shop):
 
 def test_files_of_the_users_under_data_are_never_deleted(shop):
     shop.write("data/mixture/all/train.jsonl", "mine").write("data/.gitignore", "/raw\n").write("data/raw/a.txt", "x")
+    (shop.root / "data/mixture/all/train.jsonl").chmod(0o444)
+    shop.write("data/mixture/mine.txt", "mine").call("dvc", "add", "data/mixture/mine.txt")
+    shop.call("git", "add", "data/mixture/mine.txt.dvc")
     shop.recipe(**longer_than(100)).run()
+    assert (shop.root / "data/mixture/mine.txt.dvc").exists()
     assert (shop.root / "data/mixture/all/train.jsonl").read_text() == "mine"
     assert (shop.root / "data/.gitignore").read_text() == "/raw\n"
 
