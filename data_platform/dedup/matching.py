@@ -72,6 +72,8 @@ def _shortlist(records: Table, members: Integers, links: Table, least: float, ra
         _forget_from(members, link["bucket"], record)
         for slot in range(link["bucket"] + 1, link["bucket"] + 1 + members[link["bucket"]]):
             other = members[slot]
+            if count > 0 and other == ranked[0, 1]:  # a true duplicate turns up in most of its buckets
+                continue
             agreement = _agreement(records[record]["sketch"], records[other]["sketch"])
             if agreement < least:
                 continue

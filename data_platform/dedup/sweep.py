@@ -1,6 +1,6 @@
 """Decides the duplicates of shards that are in rank order, given the verdicts of those before them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from data_platform.dedup.index_cache import index_for
 from data_platform.dedup.matching import admit, walk
 from data_platform.dedup.verify import ShingleFile, recall_verified, remember_verified
 from data_platform.engine.local import LocalEngine
-from data_platform.engine.spill import DiskArray
+from data_platform.engine.spill import zeros
 from data_platform.signals.verdicts import drop, kept
 from data_platform.store.ids import id_texts
 from data_platform.store.objects import Store
@@ -30,7 +30,7 @@ class _Sweep:
     shards: list[Shard]
     threshold: float
     index: Index
-    members: DiskArray
+    members: Callable[[], Integers]
 
     def links(self, number: int) -> Table:
         """Those of the records that the shard's verdicts keep."""
@@ -53,7 +53,7 @@ class _Sweep:
         known, records = recall_verified(self.store, shard), links["record"]
         cuts = np.searchsorted(records, records[_LINKS_IN_ONE_VIEW::_LINKS_IN_ONE_VIEW])  # never inside one record's
         walked = [
-            walk(self.index.records(), self.members.view(), part, self.threshold, known, shingles.view())
+            walk(self.index.records(), self.members(), part, self.threshold, known, shingles.view())
             for part in np.split(links, cuts)
         ]
         matches, pairs = map(np.concatenate, zip(*walked, strict=True))
@@ -95,11 +95,9 @@ def sweep(
     """The verdicts and duplicates of each shard after the first `settled`, whose verdicts are already final."""
     index = index_for(store, shards, threshold)
     with store.draft() as scratch:
-        work = _Sweep(
-            store, engine, shards, threshold, index, DiskArray(scratch, np.dtype(np.int64), index.member_slots)
-        )
+        work = _Sweep(store, engine, shards, threshold, index, zeros(scratch, np.dtype(np.int64), index.member_slots))
         for number in range(settled):
-            admit(work.members.view(), work.links(number))
+            admit(work.members(), work.links(number))
         for window in work.windows(range(settled, len(shards))):
             for number, matches in work.settle(window).items():
                 yield work.tables(number, matches)

@@ -1,6 +1,6 @@
 """Groups more rows than fit in memory, by writing them to one file for each bin."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -98,3 +98,11 @@ class DiskArray:
         with self.path.open("r+b") as file:
             file.seek(start * self.dtype.itemsize)
             file.write(np.ascontiguousarray(rows).view(np.uint8).data)
+
+
+def zeros(path: Path, dtype: np.dtype[Any], length: int) -> Callable[[], NDArray[Any]]:
+    """Gives views of a zero-filled array. A small one stays in memory, since writes to a file's pages are slow."""
+    if length * dtype.itemsize > 2 * _BUFFER_BYTES:
+        return DiskArray(path, dtype, length).view
+    array = np.zeros(length, dtype)
+    return lambda: array

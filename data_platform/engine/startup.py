@@ -1,6 +1,8 @@
 """Makes a short-lived process start sooner."""
 
+import atexit
 import gc
+import os
 import sys
 
 
@@ -12,6 +14,8 @@ class _NoPandas:
 
 def start_quickly() -> None:
     gc.set_threshold(50_000, 20, 20)  # at the default, collections during imports cost a tenth of a short run
+    atexit.register(gc.freeze)  # and the last one, at exit, frees what the system is about to take back
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and idle threads spin
     if "pandas" in sys.modules:
         return
     import pyarrow as pa

@@ -1,12 +1,17 @@
 """Drops each record that copies, or nearly copies, a kept record of higher rank in any source or snapshot."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
+import pyarrow as pa
+
+from data_platform.engine.local import LocalEngine
 from data_platform.graph import Node
 from data_platform.signals.shards import with_verdicts
 from data_platform.stages.context import Context
 from data_platform.store.fingerprint import step_key
+from data_platform.store.objects import Store
 from data_platform.store.partition import Partition, Shard
 from data_platform.store.tables import put_table
 
@@ -19,6 +24,12 @@ def _keys(shards: list[Shard], threshold: float) -> Iterator[list[str]]:
     for shard in shards:
         chain = step_key("duplicates", chain, [shard.parts[part].md5 for part in ("text", "signatures", "verdicts")])
         yield [step_key("duplicates", chain, part) for part in _PARTS]
+
+
+def _store(store: Store, result: tuple[tuple[pa.Table, pa.Table], Shard, list[str]]) -> Shard:
+    tables, shard, keys = result
+    verdicts, duplicates = (put_table(store, table, key) for table, key in zip(tables, keys, strict=True))
+    return with_verdicts(store, shard, verdicts, duplicates=duplicates)
 
 
 def _deduplicate(context: Context, shards: list[Shard]) -> Iterator[Shard]:
@@ -34,9 +45,9 @@ def _deduplicate(context: Context, shards: list[Shard]) -> Iterator[Shard]:
         from data_platform.dedup.sweep import sweep
 
         results = sweep(store, context.engine, settled + rest, len(settled), threshold)
-        for tables, shard, own_keys in zip(results, rest, keys[len(settled) :], strict=True):
-            verdicts, duplicates = (put_table(store, table, key) for table, key in zip(tables, own_keys, strict=True))
-            yield with_verdicts(store, shard, verdicts, duplicates=duplicates)
+        # Writing a shard's files overlaps with the walk over the next, which holds no interpreter lock.
+        with LocalEngine(2, light=True) as writers:
+            yield from writers.map(partial(_store, store), zip(results, rest, keys[len(settled) :], strict=True))
 
 
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:

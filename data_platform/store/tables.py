@@ -44,7 +44,7 @@ def computed_once(store: Store, key: str, compute: Callable[[], pa.Table]) -> Bl
 
 
 def open_table(store: Store, blob: Blob) -> pq.ParquetFile:
-    return pq.ParquetFile(store.path(blob), page_checksum_verification=True, pre_buffer=False)
+    return pq.ParquetFile(pa.OSFile(str(store.path(blob))), page_checksum_verification=True, pre_buffer=False)
 
 
 def read_table(store: Store, blob: Blob, columns: Sequence[str] | None = None) -> pa.Table:
