@@ -7,6 +7,8 @@ from typing import Literal
 import orjson
 import pyarrow as pa
 
+from data_platform.clean.guard import Watch, watching
+from data_platform.engine.worker import is_worker
 from data_platform.sources import formats
 from data_platform.sources.pinning import PinnedFile
 from data_platform.sources.records import Piece, Record
@@ -58,15 +60,17 @@ def group_pieces(files: Iterable[PinnedFile], shard_bytes: int) -> Iterator[list
 
 
 def write_text(store: Store, stretch: Stretch) -> Blob:
-    return put_batches(store, SCHEMAS["text"], (_table(stretch, batch) for batch in _batches(stretch)), stretch.key)
+    with watching(store, stretch.key, armed=is_worker()) as watch:
+        tables = (_table(stretch, batch) for batch in _batches(stretch, watch))
+        return put_batches(store, SCHEMAS["text"], tables, stretch.key)
 
 
-def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
+def _batches(stretch: Stretch, watch: Watch) -> Iterator[list[tuple[str, Record, bytes]]]:
     batch, size = [], 0
     for pinned, piece in stretch.pieces:
         for record in formats.read(piece, stretch.text_field):
             if record.html is not None:
-                _extract(record, piece.file.path, stretch)
+                _extract(record, piece.file.path, stretch, watch)
             meta = orjson.dumps(record.meta)
             batch.append((piece.file.path, record, meta))
             size += len(record.text or "") + len(meta) + _RECORD_OVERHEAD
@@ -78,10 +82,14 @@ def _batches(stretch: Stretch) -> Iterator[list[tuple[str, Record, bytes]]]:
         yield batch
 
 
-def _extract(record: Record, path: str, stretch: Stretch) -> None:
-    from data_platform.clean.extraction import extract
+def _extract(record: Record, path: str, stretch: Stretch, watch: Watch) -> None:
+    from data_platform.clean.extraction import Page, extract
 
-    page = extract(record.html or "", stretch.extractor)
+    if (id_ := record_id(stretch.source, stretch.snapshot, path, record.position)) in watch.fatal:
+        page = Page(fault="extraction_failed", detail="it crashed the parser, or ran past the limit on CPU time")
+    else:
+        with watch.over(id_):
+            page = extract(record.html or "", stretch.extractor)
     record.text, record.html, record.meta = page.text, None, page.meta | record.meta
     if page.fault is not None:
         record.refuse(page.fault, f"{path}, position {record.position}" if record.position else path, page.detail or "")

@@ -5,10 +5,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 from queue import SimpleQueue
 from typing import Self
 
-from data_platform.engine.worker import Result, Task, Worker
+from data_platform.engine.worker import Result, Task, Worker, WorkerDiedError
 
 
 def available_cores() -> int:
@@ -39,19 +40,36 @@ class LocalEngine:
         for worker in self._started:
             worker.join()
 
-    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-        """Results in the order of `tasks`, which is consumed only a little ahead of the workers."""
+    def map(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task], survive: Callable[[Task], bool] | None = None
+    ) -> Iterator[Result]:
+        """Results in the order of `tasks`, which is consumed only a little ahead of the workers.
+
+        With `survive`, no task runs in this process, and one whose worker dies is tried again if `survive` says so.
+        """
         tasks = iter(tasks)
         first = list(itertools.islice(tasks, 2))
-        run = map if self.workers == 1 or len(first) < 2 else self._in_workers
-        yield from run(function, itertools.chain(first, tasks))
+        tasks = itertools.chain(first, tasks)
+        if survive is None and (self.workers == 1 or len(first) < 2):
+            yield from map(function, tasks)
+        else:
+            yield from self._in_workers(partial(self._in_idle_worker, function, survive), tasks)
 
-    def _in_idle_worker(self, function: Callable[[Task], Result], task: Task) -> Result:
+    def _in_idle_worker(
+        self, function: Callable[[Task], Result], survive: Callable[[Task], bool] | None, task: Task
+    ) -> Result:
         if self._light:
             return function(task)
         worker = self._idle.get()
         try:
-            return worker.run(function, task)
+            while True:
+                try:
+                    return worker.run(function, task)
+                except WorkerDiedError:
+                    if survive is None or not survive(task):
+                        raise
+                    place, worker = self._started.index(worker), Worker()
+                    self._started[place] = worker
         finally:
             self._idle.put(worker)
 
@@ -61,7 +79,7 @@ class LocalEngine:
             if not self._light and len(self._started) < min(number + 1, self.workers):
                 self._started.append(Worker())
                 self._idle.put(self._started[-1])
-            queue.append(self._threads.submit(self._in_idle_worker, function, task))
+            queue.append(self._threads.submit(function, task))
             running = [future for future in queue if not future.done()]
             if len(queue) >= 8 * self.workers:
                 wait([queue[0]])

@@ -19,10 +19,19 @@ from data_platform.errors import PlatformError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+_NAME = "data-platform-worker"
 
 
 class WorkerError(Exception):
     """Carries a task's traceback, as text, to the driver."""
+
+
+class WorkerDiedError(PlatformError):
+    pass
+
+
+def is_worker() -> bool:
+    return multiprocessing.current_process().name == _NAME
 
 
 def _exit_with_driver() -> None:
@@ -63,7 +72,7 @@ class Worker:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self._process = context.Process(target=_serve, args=(far_end,), name=_NAME, daemon=True)
         with far_end:
             self._process.start()
 
@@ -73,7 +82,7 @@ class Worker:
             self._pipe.send_bytes(request)
             answer = self._pipe.recv_bytes()
         except (EOFError, OSError) as error:
-            raise PlatformError(
+            raise WorkerDiedError(
                 "A worker process was killed, perhaps for lack of memory. Nothing was published and finished shards "
                 "are kept: run again, with fewer `--workers` if it recurs."
             ) from error

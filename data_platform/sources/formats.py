@@ -63,6 +63,10 @@ def has_reader(path: str) -> bool:
     return _extension(path) in _MODULES
 
 
+def holds_pages(path: str) -> bool:
+    return _MODULES.get(_extension(path)) in ("warc", "arc", "html_files")
+
+
 def _format_of(file: InputFile) -> Format | None:
     extension = _extension(file.path)
     if extension not in _MODULES:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from data_platform.clean.guard import blame_page
 from data_platform.clean.shards import Stretch, group_pieces, write_text
 from data_platform.graph import Node, split_key, text_fingerprint
 from data_platform.signals.language_models import LanguageModel
 from data_platform.signals.shards import Judge, add_signals
+from data_platform.sources.formats import holds_pages
 from data_platform.sources.pinning import PinnedFile
 from data_platform.sources.records import Piece
 from data_platform.sources.sampling import sample_pieces
@@ -97,7 +99,8 @@ def _sampled(context: Context, nodes: list[Node]) -> dict[Node, list[_Origin]]:
 
 def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
     ready = {node: list(map(_Origin, texts)) for node in nodes if (texts := _stored_text(context, node))}
-    ready |= _sampled(context, [node for node in nodes if node not in ready])
+    unread = [node for node in nodes if node not in ready]
+    ready |= _sampled(context, unread)
     expected = {
         node: len(ready.get(node, ())) or _text_bytes(context.graph.files[node.key]) // _shard_bytes(context, node) + 1
         for node in nodes
@@ -109,6 +112,12 @@ def build(context: Context, nodes: list[Node]) -> Iterator[Partition]:
         origins = ready.get(node) or (_Origin(context.store.recall(s.key) or s) for s in _stretches(context, node))
         return ((node.key, origin, judges[node.key]) for origin in origins)
 
+    def survive(task: tuple[str, _Origin, Judge]) -> bool:
+        return isinstance(task[1].text, Stretch) and blame_page(context.store, task[1].text.key)
+
+    pages = any(holds_pages(pinned.file.path) for node in unread for pinned in context.graph.files[node.key])
     clean = partial(_clean, context.store, context.graph.language_model)
-    for cleaned in context.map_shards(clean, {node: tasks(node) for node in nodes}, expected):
+    for cleaned in context.map_shards(
+        clean, {node: tasks(node) for node in nodes}, expected, survive if pages else None
+    ):
         yield with_rules(context, cleaned, judges[cleaned.key])

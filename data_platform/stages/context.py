@@ -64,7 +64,11 @@ class Context:
         return finished
 
     def map_shards(
-        self, function: Callable[[Task], Shard], tasks: Mapping[Node, Iterable[Task]], expected: Mapping[Node, int]
+        self,
+        function: Callable[[Task], Shard],
+        tasks: Mapping[Node, Iterable[Task]],
+        expected: Mapping[Node, int],
+        survive: Callable[[Task], bool] | None = None,
     ) -> Iterator[Partition]:
         """Runs the tasks of all the partitions as one stream, so that small partitions also fill the cores."""
         owners: deque[Node] = deque()
@@ -75,5 +79,5 @@ class Context:
                     owners.append(node)
                     yield task
 
-        for node, shards in groupby(self.engine.map(function, stream()), lambda _: owners.popleft()):
+        for node, shards in groupby(self.engine.map(function, stream(), survive), lambda _: owners.popleft()):
             yield self.partition(node, shards=self.collect(node, shards, expected[node]))
