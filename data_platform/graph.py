@@ -91,9 +91,6 @@ class Graph:
     def source(self, key: str) -> Source:
         return self.recipe.sources[split_key(key)[0]]
 
-    def category(self, key: str) -> str:
-        return self.recipe.category_of(split_key(key)[0])
-
     @cached_property
     def _pinned(self) -> dict[InputFile, PinnedFile]:
         ledger = self.project.state_folder(self.project.store.work) / "pins.json"
