@@ -11,7 +11,7 @@ from data_platform.clean.learned.features import describe
 from data_platform.clean.learned.model import Model, bundled_model
 from data_platform.clean.limits import RefusedPageError
 from data_platform.clean.reading import Reading, read_page
-from data_platform.clean.titles import find_title, with_title
+from data_platform.clean.titles import find_title, with_headline, with_title
 
 NEXT_TO_NOTHING = 200
 SIGNS_OF_EMBEDDED_TEXT = ('"articleBody"', "data-preloaded")
@@ -47,7 +47,8 @@ def learned_page(reading: Reading, model: Model) -> Page:
     parts = []
     if len(reading.outline.blocks):
         page = describe(reading.outline, reading.declared)
-        parts = lay_out(reading.outline, choose(page, model.chances(page)))
+        chosen = with_headline(reading.declared, reading.outline, choose(page, model.chances(page)))
+        parts = lay_out(reading.outline, chosen)
     if is_handed_over(reading, parts):
         parts = max(parts, _by_trafilatura(reading), key=_size)
     return _page(reading, parts)

@@ -11,8 +11,10 @@ from data_platform.clean.markup.marks import one_line, resolve_marks
 from data_platform.clean.markup.outline import Outline
 from data_platform.text.arrays import Flags
 
-# A cell of several lines and this many characters holds the page's prose, not a value.
+# A cell of several lines and this many bytes, or of this many lines that end a sentence, holds prose, not a value.
 PROSE_CELL = 500
+PROSE_LINES = 3
+SENTENCE_ENDS = tuple(".!?。！？")
 # Deeper lists are indented no further, so that a page's text cannot outgrow the page.
 MAX_INDENT = 24
 PERMALINK = "¶"  # documentation generators end each heading with it
@@ -109,13 +111,20 @@ class _Layout:
         for cell, group in groupby(blocks, lambda block: block.cell):
             inside = list(group)
             text = "\n".join(block.text for block in inside)
-            if any(block.is_code for block in inside) or (len(text) > PROSE_CELL and "\n" in text):
+            if any(block.is_code for block in inside) or _is_prose(text, any(block.heading > cell for block in inside)):
                 return []
             rows.setdefault(self.parent(cell), {})[self.number(cell)] = one_line(text)
         columns = sorted({column for row in rows.values() for column in row})
         if len(columns) > MAX_SPAN or all(len(row) == 1 for row in rows.values()):
             return []
         return [[row.get(column, "") for column in columns] for row in rows.values()]
+
+
+def _is_prose(cell_text: str, has_heading: bool) -> bool:
+    if "\n" not in cell_text:
+        return False
+    sentences = sum(line.endswith(SENTENCE_ENDS) for line in cell_text.split("\n"))
+    return len(cell_text.encode()) > PROSE_CELL or sentences >= (1 if has_heading else PROSE_LINES)
 
 
 def _fenced(code: str) -> str:

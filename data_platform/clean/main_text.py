@@ -19,7 +19,7 @@ from trafilatura.settings import Extractor
 from trafilatura.xpaths import BODY_XPATH, OVERALL_DISCARD_XPATH, RAW_TREE_PRUNE_XPATH, REMOVE_COMMENTS_AND_LISTS_XPATH
 
 from data_platform.clean.layout import lay_out
-from data_platform.clean.markup.marks import RAISED_END, RAISED_START, SEAM
+from data_platform.clean.markup.marks import LOWERED_END, LOWERED_START, RAISED_END, RAISED_START, SEAM
 from data_platform.clean.markup.outline import outline
 from data_platform.clean.markup.skim import skim
 from data_platform.clean.parsing import parse
@@ -37,6 +37,11 @@ MAX_LINK_SHARE_OF_PLAIN_PAGE = 0.05
 
 # trafilatura repeats, drops or pads the text around these, and we keep no mark for them.
 INLINE = ("b", "strong", "i", "em", "u", "kbd", "samp", "tt", "var", "sub", "sup", "code", "del", "s", "strike")
+MARKS = {
+    "sup": (RAISED_START, RAISED_END),
+    "sub": (LOWERED_START, LOWERED_END),
+    **dict.fromkeys(("del", "s", "strike"), (SEAM, SEAM)),
+}
 CONTAINERS = ("article", "section", "main", "header", "center", "caption", "figcaption")
 # trafilatura's names for tags; a heading's or a list's `rend` holds its own.
 HTML_TAGS = {
@@ -125,9 +130,10 @@ def _flatten_inline(tree: HtmlElement) -> None:
         date.tag = "span"
     for element in SEAMS(tree):
         element.tail = SEAM
-    for raised in tree.iter("sup"):
-        if raised.text:
-            raised.text, raised.tail = RAISED_START + raised.text, RAISED_END + (raised.tail or "")
+    for element in tree.iter(*MARKS):
+        if element.text or (len(element) and element.find(".//a") is None):
+            start, end = MARKS[element.tag]
+            element.text, element.tail = start + (element.text or ""), end + (element.tail or "")
     etree.strip_tags(tree, *INLINE)
     for pre in tree.xpath(".//pre[not(ancestor::pre)]"):
         etree.strip_elements(pre, "button", with_tail=False)

@@ -29,7 +29,7 @@ _CONTENT, _HREF, _DATETIME = (
     for name in (b"content", b"href", b"datetime")
 )
 _PUBLISHED_IN_JSON = re.compile(rb'"datePublished"\s*:\s*"([^"]{8,40})"')
-_DATE = re.compile(r"\s*([12]\d{3})[-/.年]?(\d\d?)[-/.月]?(\d\d?)", re.ASCII)
+_DATE = re.compile(r"\s*(?:([12]\d{3})[-/.年](\d\d?)[-/.月](\d\d?)|((?:19|20)\d\d)(\d\d)(\d\d))", re.ASCII)
 # Of the pages of Creative Commons, only the deeds are licences.
 _URL = re.compile(r"(?:https?:)?//(?!creativecommons\.org/(?!licenses/\w|publicdomain/\w))\S+")
 
@@ -46,7 +46,7 @@ class Declared:
 
 
 def read_declared(page: Skim) -> Declared:
-    """The first usable value of each field. A `time` element gives the date only if nothing else does."""
+    """The first usable value of each field. An unmarked `time` gives the date only if nothing else does."""
     found: dict[str, str] = {}
     first_time = ""
     for tag, key, start, end, content_end in page.notes:
@@ -59,6 +59,8 @@ def read_declared(page: Skim) -> Declared:
                 field, value = "published", _text(match[1])
         elif tag == tags.TITLE:
             field, value = "title", _text(page.source[end:content_end])
+        elif tag == tags.TIME and _FIELD_OF_META.get(key) == "published":
+            field, value = "published", _attribute(_DATETIME, page.source, start, end)
         elif tag == tags.TIME:
             first_time = first_time or _iso_date(_attribute(_DATETIME, page.source, start, end))
         elif tag != tags.MATH:
@@ -82,6 +84,6 @@ def _text(raw: bytes) -> str:
 def _iso_date(text: str) -> str:
     match = _DATE.match(text)
     try:
-        return date(*map(int, match.groups())).isoformat() if match else ""
+        return date(*map(int, filter(None, match.groups()))).isoformat() if match else ""
     except ValueError:
         return ""

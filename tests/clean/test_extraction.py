@@ -29,6 +29,19 @@ MARKUP = [
     ("<h3>Detail</h3><p>Text.</p>", "### Detail\n\nText."),
     ("<ol><li>a<ul><li>b</li></ul></li><li>c</li></ol>", "1. a\n   - b\n2. c"),
     ("<p>10<sup>2</sup> m, e<sup>n+1</sup>, 1<sup>st</sup>.<sup>[3]</sup></p>", "10^2 m, e^(n+1), 1st.[3]"),
+    ("<p>2<sup><span>10</span></sup>, a<sup>n + 1</sup>, 10<sup> 3 </sup>m</p>", "2^10, a^(n+1), 10^3 m"),
+    ("<p>H<sub>2</sub>O, 1011<sub>2</sub>, log<sub>2</sub>8</p>", "H2O, 1011_2, log_2 8"),
+    ("<p>It costs <del>100</del><ins>80</ins> now.</p>", "It costs 100 80 now."),
+    ("<p>So <math><msup><mrow><mi>a</mi><mo>+</mo><mi>b</mi></mrow><mn>2</mn></msup></math>.</p>", "So ${a+b}^2$."),
+    (
+        '<p>So <math><mfenced open="{" separators="; ,"><mi>w</mi><mi>x</mi><mi>y</mi><mi>z</mi></mfenced></math>.</p>',
+        r"So $\{w;x,y,z)$.",
+    ),
+    (
+        f"<p>So <math><mfenced><mtable>{'<mtr><mtd>1</mtd><mtd>2</mtd></mtr>' * 2}</mtable></mfenced></math>.</p>",
+        r"So $(\begin{matrix}1 & 2 \\ 1 & 2\end{matrix})$.",
+    ),
+    ('<p>So <script type="math/tex">5\\% % first\n+ b</script>.</p>', r"So $5\% + b$."),
     ('<p><span class="name">Red mug</span><span class="price">$12</span></p>', "Red mug $12"),
     ('<p><span class="a">深度</span><span class="b">学习</span></p>', "深度学习"),
     ('<p><span class="initial">O</span><span class="rest">nce more.</span></p>', "Once more."),
@@ -81,6 +94,32 @@ def test_markup_in_an_article(extract, markup, text):
     assert extract(html).text == f"First. {PROSE}\n\n{text}\n\nLast. {PROSE}"
 
 
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        (
+            "<table><tr><td rowspan=2>a<td>b<td rowspan=3>c<td>d<tr><td>e<td>f<tr><td colspan=2>g<td>h</table>",
+            "| a | b | c | d |\n|  | e |  | f |\n| g |  |  | h |",
+        ),
+        ("<table><tr><td>甲<td>乙<tr><td><h2>总则</h2><p>停水。</table>", "甲\n\n乙\n\n## 总则\n\n停水。"),
+        ("<table><tr><td>甲<td>一。<br>二。<br>三。</table>", "甲\n\n一。\n二。\n三。"),
+        (f"<table><tr><td>甲<td>{'水' * 170}<br>完</table>", f"甲\n\n{'水' * 170}\n完"),
+        ("<table><tr><td><h3>Basic</h3>$5<td><code>a<br>b</code></table>", "| Basic $5 | a b |"),
+        ("<pre><code>a = 1</code><code>b = 2</code></pre>", "```\na = 1\nb = 2\n```"),
+        ("<p><code>if a:<br>\n&nbsp;&nbsp;b()</code></p>", "```\nif a:\n  b()\n```"),
+        (f'<body style="display:none"><p>{PROSE}', PROSE),
+        (f"<nav><p>{PROSE}<footer>Ours</footer>", PROSE),
+        ("<nav>Home</nav>", ""),
+    ],
+)
+def test_markup_that_the_learned_extractor_reads(markup, text):
+    assert extraction.extract(markup, "learned").text == text
+
+
+def test_a_footnote_link_is_no_exponent():
+    assert extraction.extract(page(f'<p>{PROSE}<sup><b><a href="#n">3</a></b></sup>'), "learned").text == PROSE + "3"
+
+
 def test_a_page_without_containers_keeps_its_structure(extract):
     html = f"<html><body><h1>Flood</h1><p>{PROSE}</p><h2>Losses</h2><ul><li>hay</li><li>oats</li></ul></body></html>"
     assert extract(html).text == f"# Flood\n\n{PROSE}\n\n## Losses\n\n- hay\n- oats"
@@ -119,6 +158,26 @@ def test_the_title_opens_the_text_once(extract, title, opening, expected):
 
 def test_a_site_name_in_h1_is_not_the_title(extract):
     assert extract(page(f"<h1>Times</h1><p>{PROSE}</p>", "The flood | Times")).meta == {"title": "The flood | Times"}
+
+
+@pytest.mark.parametrize("title", ["停水通知_江城市人民政府门户网站", "停水通知 - 江城市人民政府门户网站"])
+def test_a_long_site_name_in_h1_is_not_the_title(extract, title):
+    html = page(f"<h1>江城市人民政府门户网站</h1><h2>停水通知</h2><p>{PROSE}</p>", title)
+    assert extract(html).meta["title"] == "停水通知"
+    assert (
+        extract(page(f"<h1>江城市人民政府</h1><p>{PROSE}</p>", "停水_江城市人民政府")).meta["title"]
+        == "停水_江城市人民政府"
+    )
+
+
+def test_a_headline_that_the_title_lacks_is_kept(extract):
+    html = page(f"<h1>Flood warning</h1><p>{PROSE}</p>", "The Valley Times")
+    assert extract(html).text == f"# The Valley Times\n\n## Flood warning\n\n{PROSE}"
+
+
+def test_a_later_heading_may_repeat_the_title(extract):
+    html = f"<title>Install</title><h1>Install</h1><p>{PROSE}</p><h2>Install</h2><p>Run it.</p>"
+    assert extract(html).text == f"# Install\n\n{PROSE}\n\n## Install\n\nRun it."
 
 
 def test_a_page_gives_the_same_text_each_time(extract):
@@ -167,6 +226,12 @@ def test_shapes_that_only_trafilatura_refuses(html, fault):
         ('<script type="application/ld+json">{"datePublished": "2024-03-05"}</script>', {"published": "2024-03-05"}),
         ('<time datetime="2020-01-01"></time><meta name="date" content="2024/3/5">', {"published": "2024-03-05"}),
         ('<meta name="date" content="2024-13-45"><time datetime="2020-01-01"></time>', {"published": "2020-01-01"}),
+        ('<meta name="date" content="2024-12"><meta name="pubdate" content="1201010101">', {}),
+        ('<meta name="date" content="20240305">', {"published": "2024-03-05"}),
+        (
+            '<time datetime="2019-01-01"></time><time itemprop="datePublished" datetime="2024-03-05"></time>',
+            {"published": "2024-03-05"},
+        ),
         ('<link rel="license" href="https://a.example/?b&amp;c">', {"license_url": "https://a.example/?b&c"}),
         (
             '<a href="https://creativecommons.org/licenses/by/4.0/"></a>',

@@ -96,6 +96,13 @@ def test_the_choice_has_the_highest_expected_f1(blocks):
     assert expected_f1(choice.likeliest(chances, sizes)) == pytest.approx(best, abs=1e-4)
 
 
+@pytest.mark.parametrize(("best", "doubtful", "kept"), [(0.5, 30, 130), (0.5, 10, 100), (0.9, 30, 100)])
+def test_much_prose_is_not_dropped_by_an_unsure_model(best, doubtful, kept):
+    page = described(f"<p>{'word ' * 100}" * (100 + doubtful) + "<p><a href=/>Home</a>")
+    chances = np.array([best] * 100 + [0.1] * doubtful + [0.01], np.float32)
+    assert choice.choose(page, chances).sum() == kept
+
+
 def test_navigation_advertising_and_footers_go_and_the_article_stays():
     menu = "".join(f'<li><a href="/{number}">栏目{number}</a></li>' for number in range(10))
     paragraphs = [

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from data_platform.clean.markup import attributes, scanning, tags
-from data_platform.clean.markup.marks import RAISED_END, RAISED_START, SEAM
+from data_platform.clean.markup.marks import LOWERED_END, LOWERED_START, RAISED_END, RAISED_START, SEAM
 from data_platform.clean.markup.outline import outline
 from data_platform.clean.markup.skim import skim
 
-WORDS = st.sampled_from(["one", " two ", "深度", "a &amp; b", "&lt;", "x&nbsp;y", "1 < 2", "\n", "é", '"'])
+WORDS = st.sampled_from(["one", " two ", "深度", "a &amp; b", "&lt;", "x&nbsp;y", "1 < 2", "\n-", "é", '"'])
 HIDDEN = st.sampled_from(
     [
         "<script>if (a</b) '<p>no</p>'</SCRIPT >",
@@ -69,7 +69,10 @@ SOUP = st.lists(
 
 def texts(html):
     page = outline(skim(html))
-    return [re.sub(f"[{RAISED_START}{RAISED_END}{SEAM}]", "", page.text_of(n)) for n in range(len(page.blocks))]
+    return [
+        re.sub(f"[{RAISED_START}{RAISED_END}{LOWERED_START}{LOWERED_END}{SEAM}]", "", page.text_of(n))
+        for n in range(len(page.blocks))
+    ]
 
 
 def plain_text(node):
@@ -126,6 +129,9 @@ def test_tags_that_a_browser_closes_do_not_pile_up(unit):
         ("a<div></div>b", ["a", "b"]),
         ("a<span></span> b <span> </span>c", ["a b c"]),
         ('a<span style="color: red; DISPLAY: none">b</span>c', ["ac"]),
+        ("机器 \r\n  学习，\n好 的\nAI\n한\n글", ["机器学习，好 的 AI 한 글"]),
+        ("<p><ruby>汉<rp>(<rt>han<rp>)</ruby>字<p>二<ruby>段<rp>(</rp><rt>duan</rt></ruby>完", ["汉字", "二段完"]),
+        ("<ruby>汉<rt><b>han</b><rb>字<rt>zi<p>完", ["汉字", "完"]),
         ("a<svg>b", ["ab"]),
         ("a<script>b", ["a"]),
         ('a<p class="b', ["a"]),

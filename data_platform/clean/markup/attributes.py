@@ -35,6 +35,7 @@ ATTRIBUTES = np.dtype(
         ("style", np.int64),  # a hash of the class's words
         ("flags", np.int64),
         ("number", np.int64),  # a list's start or a cell's column span, plus one
+        ("rows", np.int64),  # a cell's row span
         ("key", np.int64),  # a hash of name, property, itemprop or type: what a `meta` or a `script` holds
     ]
 )
@@ -42,7 +43,7 @@ HIDDEN, LEADS_AWAY, LEADS_WITHIN, LICENCE = (1 << bit for bit in range(4))
 MAX_WORDS = 16
 
 _CLASS, _ID, _ROLE, _ITEMPROP, _HREF, _REL = map(name_hash, "class id role itemprop href rel".split())
-_STYLE, _HIDDEN, _START, _COLSPAN = map(name_hash, "style hidden start colspan".split())
+_STYLE, _HIDDEN, _START, _COLSPAN, _ROWSPAN = map(name_hash, "style hidden start colspan rowspan".split())
 _NAME, _PROPERTY, _TYPE = map(name_hash, "name property type".split())
 _NOT_SHOWN, _NOT_SHOWN_SPACED = as_bytes("display:none"), as_bytes("display: none")
 _LICENSE, _COMMONS = as_bytes("license"), as_bytes("//creativecommons.org/")
@@ -53,7 +54,7 @@ _LONGEST_SCHEME = len("https:")
 def read_attributes(data: Bytes, index: int, row: Row, words: Integers, first_word: int) -> int:
     """Fills `row` and up to `MAX_WORDS` of `words`, and returns the index of the tag's `>`, or the end."""
     row["first_word"] = row["end_word"] = first_word
-    row["style"] = row["flags"] = row["number"] = row["key"] = 0
+    row["style"] = row["flags"] = row["number"] = row["rows"] = row["key"] = 0
     while index < len(data) and byte_at(data, index) != GREATER:
         if ends_name(byte_at(data, index)):
             index += 1
@@ -102,6 +103,8 @@ def _note(data: Bytes, name: int, start: int, end: int, row: Row, words: Integer
         row["flags"] |= HIDDEN
     elif name in (_START, _COLSPAN):
         row["number"] = read_number(data, start) + 1
+    elif name == _ROWSPAN:
+        row["rows"] = read_number(data, start)
 
 
 @inline

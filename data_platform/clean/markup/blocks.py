@@ -72,8 +72,8 @@ def _unescape(data: Bytes, index: int) -> tuple[int, int]:
 
 @kernel
 def add_mark(point: int, block: Row, text: Bytes, pen: Row) -> None:
-    """Adds a character of three bytes, if text of this block comes right before it."""
-    if block["size"] and not pen["pending"]:
+    """Adds a character of three bytes, if text of this block comes before it. White space owed follows it."""
+    if block["size"]:
         size = pen["size"]
         text[size], text[size + 1], text[size + 2] = 0xE0 | point >> 12, 0x80 | point >> 6 & 0x3F, 0x80 | point & 0x3F
         pen["size"] += 3

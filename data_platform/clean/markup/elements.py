@@ -5,6 +5,7 @@ import numpy as np
 from data_platform.clean.markup import tags
 from data_platform.clean.markup.attributes import HIDDEN, LEADS_WITHIN, Row
 from data_platform.clean.markup.tags import BLOCK, has
+from data_platform.text.arrays import Table
 from data_platform.text.kernel import kernel
 
 ELEMENTS = np.dtype(
@@ -13,8 +14,9 @@ ELEMENTS = np.dtype(
         for name in (
             "tag parent depth within first_word end_word "
             "style "  # a hash of the class
-            "number "  # an item's number, or a cell's column
-            "next_number "  # the same for the next item or cell inside it
+            "number "  # an item's or a row's number, or a cell's column
+            "next_number "  # the same for the next item, row or cell inside it
+            "columns rows_below "  # how far a cell spans
             "heading item cell"  # the nearest of each at or above it, or zero
         ).split()
     ]
@@ -44,9 +46,30 @@ def open_element(element: Row, index: int, tag: int, attributes: Row, parent: Ro
     element["cell"] = index if tag in (tags.TD, tags.TH) else parent["cell"]
     if tag == tags.OL:
         element["next_number"] = attributes["number"] - 1 if attributes["number"] else 1
-    elif tag in (tags.LI, tags.TD, tags.TH):
+    elif tag in (tags.LI, tags.TR, tags.TD, tags.TH):
         element["number"] = parent["next_number"]
-        parent["next_number"] += min(max(attributes["number"] - 1, 1), MAX_SPAN)
+        element["columns"] = 1 if tag == tags.TR else min(max(attributes["number"] - 1, 1), MAX_SPAN)
+        element["rows_below"] = max(attributes["rows"] - 1, 0)
+        parent["next_number"] += element["columns"]
+
+
+def shift_cells(elements: Table) -> None:
+    """Moves each cell to the right of the columns that cells of earlier rows reach down into."""
+    if not elements["rows_below"].any():
+        return
+    cells = np.flatnonzero(np.isin(elements["tag"], (tags.TD, tags.TH)))
+    rows = elements[["parent", "number"]][elements["parent"][cells]].tolist()
+    spans = elements[["columns", "rows_below"]][cells].tolist()
+    taken_until: dict[tuple[int, int], int] = {}
+    next_column: dict[tuple[int, int], int] = {}
+    for cell, (section, row), (columns, rows_below) in zip(cells, rows, spans, strict=True):
+        column = next_column.get((section, row), 0)
+        while taken_until.get((section, column), -1) >= row:
+            column += 1
+        elements["number"][cell], next_column[section, row] = column, column + columns
+        if rows_below:
+            for taken in range(column, min(column + columns, MAX_SPAN)):
+                taken_until[section, taken] = row + rows_below
 
 
 @kernel

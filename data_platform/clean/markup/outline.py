@@ -9,8 +9,8 @@ from data_platform.clean import limits
 from data_platform.clean.markup import tags
 from data_platform.clean.markup.attributes import Row
 from data_platform.clean.markup.blocks import BLOCKS, PEN, add_line_break, add_mark, add_text, finish_block
-from data_platform.clean.markup.elements import ELEMENTS, IN_CODE, IN_PARAGRAPH, IN_PRE, open_element
-from data_platform.clean.markup.marks import RAISED_END, RAISED_START, SEAM
+from data_platform.clean.markup.elements import ELEMENTS, IN_CODE, IN_PARAGRAPH, IN_PRE, open_element, shift_cells
+from data_platform.clean.markup.marks import LOWERED_END, LOWERED_START, RAISED_END, RAISED_START, SEAM
 from data_platform.clean.markup.scanning import (
     BLANK,
     GREATER,
@@ -29,6 +29,7 @@ from data_platform.text.arrays import Bytes, Integers, Table
 from data_platform.text.kernel import inline, kernel
 
 _RAISED_START, _RAISED_END, _SEAM = map(ord, (RAISED_START, RAISED_END, SEAM))
+_LOWERED_START, _LOWERED_END = map(ord, (LOWERED_START, LOWERED_END))
 _FIRST_LINE_OF_CODE = 400
 
 
@@ -52,6 +53,7 @@ def outline(page: Skim) -> Outline:
     pen = np.zeros(1, PEN)
     element_count, depth = _walk(data, page.attributes, elements, blocks, text, pen)
     limits.check_depth(depth)
+    shift_cells(elements[:element_count])
     block_count, _, size, _, _ = pen.item()
     return Outline(elements[:element_count], blocks[:block_count], text[:size].tobytes(), page.words)
 
@@ -60,7 +62,7 @@ def outline(page: Skim) -> Outline:
 def _walk(data: Bytes, attributes: Table, elements: Table, blocks: Table, text: Bytes, pens: Table) -> tuple[int, int]:
     """Returns the number of elements and their greatest depth."""
     pen = pens[0]
-    index = current = just_closed = deepest = widen(0)
+    index = current = just_closed = deepest = bare_code = widen(0)
     count = 1
     while index < len(data):
         if data[index] != LESS:
@@ -75,12 +77,18 @@ def _walk(data: Bytes, attributes: Table, elements: Table, blocks: Table, text: 
         else:
             name, name_end = read_name(data, index + 1)
             tag = tag_of(name)
-            if tag == tags.CODE and not elements[current]["within"] & (IN_PRE | IN_PARAGRAPH):
-                tag = tags.PRE if _has_lines(data, end) else tag
+            if tag == tags.CODE and not elements[current]["within"] & IN_PRE:
+                if _has_lines(data, end, elements[current]):
+                    tag, bare_code = tags.PRE, count
+            elif tag == tags.CODE and elements[current]["tag"] == tags.PRE and elements[just_closed]["tag"] == tag:
+                _part(elements[just_closed], blocks[pen["block"]], text, pen)
+            elif tag == tags.BR and current == bare_code and byte_at(data, end) == LINE_FEED:
+                end += 1  # outside a real `pre`, the two make one line end
             row = read_number(data, name_end + len(' i="')) if byte_at(data, name_end) == BLANK else 0
             element = elements[count]
             open_element(element, count, tag, attributes[min(row, len(attributes) - 1)], elements[current], current)
-            _start(element, elements[just_closed], byte_at(data, end), blocks[pen["block"]], text, pen)
+            is_footnote = tag == tags.SUP and _opens_link(data, end)
+            _start(element, elements[just_closed], is_footnote, blocks[pen["block"]], text, pen)
             deepest = max(deepest, element["depth"])
             if not has(tag, VOID) or tag == tags.BODY:
                 current = count
@@ -91,13 +99,15 @@ def _walk(data: Bytes, attributes: Table, elements: Table, blocks: Table, text: 
 
 
 @inline
-def _start(element: Row, just_closed: Row, following: int, block: Row, text: Bytes, pen: Row) -> None:
+def _start(element: Row, just_closed: Row, is_footnote: bool, block: Row, text: Bytes, pen: Row) -> None:
     tag = element["tag"]
     if tag == tags.BR or has(tag, BLOCK):
         _part(element, block, text, pen)
-    elif tag == tags.SUP and following != LESS:
-        add_mark(_RAISED_START, block, text, pen)
-    elif _stands_alone(element) and _stands_alone(just_closed):
+    elif pen["pending"]:
+        return  # white space parts it from the text before
+    elif tag in (tags.SUP, tags.SUB) and not is_footnote:
+        add_mark(_RAISED_START if tag == tags.SUP else _LOWERED_START, block, text, pen)
+    elif _is_struck(element) or (_stands_alone(element) and _stands_alone(just_closed)):
         add_mark(_SEAM, block, text, pen)
 
 
@@ -105,8 +115,26 @@ def _start(element: Row, just_closed: Row, following: int, block: Row, text: Byt
 def _end(element: Row, block: Row, text: Bytes, pen: Row) -> None:
     if has(element["tag"], BLOCK):
         _part(element, block, text, pen)
-    elif element["tag"] == tags.SUP:
-        add_mark(_RAISED_END, block, text, pen)
+    elif element["tag"] in (tags.SUP, tags.SUB):
+        add_mark(_RAISED_END if element["tag"] == tags.SUP else _LOWERED_END, block, text, pen)
+    elif _is_struck(element):
+        add_mark(_SEAM, block, text, pen)
+
+
+@kernel
+def _is_struck(element: Row) -> bool:
+    return element["tag"] == tags.DEL and not element["within"] & (IN_PRE | IN_CODE)
+
+
+@kernel
+def _opens_link(data: Bytes, index: int) -> bool:
+    """Whether an `a` is among the start tags that come before any text."""
+    while byte_at(data, index) == LESS and byte_at(data, index + 1) != SLASH:
+        tag = tag_of(read_name(data, index + 1)[0])
+        if tag in (tags.A, tags.SUP):
+            return tag == tags.A
+        index = find_byte(data, index, GREATER) + 1
+    return False
 
 
 @kernel
@@ -126,15 +154,25 @@ def _stands_alone(element: Row) -> bool:
     return is_styled and not element["within"] & (IN_PRE | IN_CODE)
 
 
-@inline
-def _has_lines(data: Bytes, index: int) -> bool:
-    """Whether the `code` whose content starts at `index` soon has a second line."""
+@kernel
+def _has_lines(data: Bytes, index: int, parent: Row) -> bool:
+    """Whether the `code` whose content starts at `index` soon has a second line.
+
+    In a paragraph a line feed only wraps the source, and in a cell a `br` mostly parts values.
+    """
     seen_text = seen_break = False
-    for place in range(index, min(index + _FIRST_LINE_OF_CODE, len(data))):
-        if data[place] == LESS and tag_of(read_name(data, place + 2)[0]) == tags.CODE:
-            break
-        if data[place] > BLANK and seen_break:
-            return True
-        seen_text |= data[place] > BLANK
-        seen_break |= seen_text and data[place] == LINE_FEED
+    end = min(index + _FIRST_LINE_OF_CODE, len(data))
+    while index < end:
+        if data[index] == LESS:
+            if tag_of(read_name(data, index + 2)[0]) == tags.CODE:
+                break
+            seen_break |= seen_text and parent["cell"] == 0 and tag_of(read_name(data, index + 1)[0]) == tags.BR
+            index = find_byte(data, index, GREATER)
+        elif data[index] > BLANK:
+            if seen_break:
+                return True
+            seen_text = True
+        elif data[index] == LINE_FEED and not parent["within"] & IN_PARAGRAPH:
+            seen_break |= seen_text
+        index += 1
     return False

@@ -16,6 +16,7 @@ from data_platform.clean.markup.scanning import (
     BLANK,
     GREATER,
     LESS,
+    LINE_FEED,
     QUESTION,
     SLASH,
     ZERO,
@@ -24,7 +25,9 @@ from data_platform.clean.markup.scanning import (
     find_byte,
     find_end_tag,
     is_letter,
+    name_hash,
     read_name,
+    skip_blanks,
     skip_comment,
     widen,
 )
@@ -47,6 +50,7 @@ _STATE = np.dtype(
     ]
 )
 _NOWHERE = 1 << 62
+_RUBY_PARTS = tuple(map(name_hash, ("ruby", "rb", "rt", "rp")))
 
 
 @dataclass(frozen=True)
@@ -160,6 +164,11 @@ def _copy_text(data: Bytes, index: int, out: Bytes, state: Row) -> int:
     while index < len(data) and data[np.uint64(index)] != LESS:
         byte = data[np.uint64(index)]
         index += 1
+        if byte == LINE_FEED and not is_code:
+            index, text_end = skip_blanks(data, index), size - (out[size - 1] == BLANK)
+            if _is_unspaced(out[text_end - 3]) and _is_unspaced(byte_at(data, index)):
+                size = text_end  # the source is wrapped in the middle of a sentence
+                continue
         if byte >= BLANK or 0x09 <= byte <= 0x0D:
             out[np.uint64(size)] = byte if is_code else max(byte, BLANK)
             size += is_code | (byte > BLANK) | (not after_blank)
@@ -169,15 +178,35 @@ def _copy_text(data: Bytes, index: int, out: Bytes, state: Row) -> int:
     return index
 
 
+@kernel
+def _is_unspaced(first_byte: int) -> bool:
+    """Whether this starts a Han character, a kana or their punctuation, each of three bytes."""
+    return 0xE3 <= first_byte <= 0xE9 or first_byte == 0xEF
+
+
 @inline
 def _skip_content(data: Bytes, index: int, name: int, is_empty: bool, never_ends: Integers) -> int:
     """Where a cut element's end tag is. Without one, a script takes the rest of the page, and a drawing nothing."""
     tag = tag_of(name)
     if not has(tag, RAW) and (is_empty or never_ends[tag]):
         return index
+    if tag in (tags.RT, tags.RP):
+        return _annotation_end(data, index)
     end = find_end_tag(data, index, name)
     never_ends[tag] = end == len(data)
     return index if never_ends[tag] and not has(tag, RAW) else end
+
+
+@kernel
+def _annotation_end(data: Bytes, index: int) -> int:
+    """The end tag of an `rt` or `rp` is optional: any tag of a ruby or of a block ends it."""
+    index = find_byte(data, index, LESS)
+    while index < len(data):
+        name, name_end = read_name(data, index + 1 + (byte_at(data, index + 1) == SLASH))
+        if name in _RUBY_PARTS or has(tag_of(name), BLOCK):
+            break
+        index = find_byte(data, name_end, LESS)
+    return index
 
 
 @inline
@@ -190,7 +219,7 @@ def _is_notable(tag: int, row: Row) -> bool:
 def _write_start_tag(out: Bytes, size: int, tag: int, row: Row, row_number: int) -> int:
     out[size] = LESS
     size = tags.write_name(out, size + 1, tag)
-    if not has(tag, PLAIN) and (row["end_word"] > row["first_word"] or row["flags"] or row["number"]):
+    if not has(tag, PLAIN) and (row["end_word"] > row["first_word"] or row["flags"] or row["number"] or row["rows"]):
         size = _write(out, size, _ROW_ATTRIBUTE) + _ROW_DIGITS
         for place in range(_ROW_DIGITS):
             out[size - 1 - place] = ZERO + row_number % 10

@@ -25,9 +25,11 @@ _GROUPS = (
     (CUT, "title textarea iframe noembed noframes svg template select datalist video audio canvas rt rp"),
     (IGNORED, "html head meta link base source track area param col colgroup embed wbr picture option math"),
     (IGNORED, "frame frameset"),
+    (0, "sub del"),
 )
 _ALIASES = {
-    "span": "i em u s font small big tt nobr strike",
+    "span": "i em u font small big tt nobr",
+    "del": "s strike",
     "b": "strong",
     "pre": "xmp listing plaintext",
     "ul": "menu dir",
@@ -40,6 +42,7 @@ UNKNOWN, SPAN, BUTTON, SUP, FORM, A, B, CODE = map(NAMES.index, "x span button s
 BR, IMG, INPUT, H1, H6, PRE, DIV, P, TIME = map(NAMES.index, "br img input h1 h6 pre div p time".split())
 UL, OL, LI, TABLE, TR, TD, TH, BODY = map(NAMES.index, "ul ol li table tr td th body".split())
 LABEL, SCRIPT, TITLE, META, MATH = map(NAMES.index, "label script title meta math".split())
+SUB, DEL, RT, RP = map(NAMES.index, "sub del rt rp".split())
 
 LONGEST_NAME = max(map(len, NAMES))
 _SPELLINGS = np.array([list(name.encode().ljust(LONGEST_NAME + 1, b"\0")) for name in NAMES], np.uint8)
