@@ -19,6 +19,8 @@ def captures_by_warcio(path, folder):
                 yield url, "revisit"
             elif record.rec_type in {"response", "conversion"}:
                 content_type = (record.http_headers or record.rec_headers)["Content-Type"]
+                if path.parent.name == "pages":  # saved as UTF-8, some with their old declaration still in them
+                    content_type = "text/html; charset=utf-8"
                 yield url, html_to_unicode(content_type, record.content_stream().read(), url=url)[1]
 
 
