@@ -49,7 +49,7 @@ def describe_partition(partition: "Partition") -> str:
             )
             return f"{partition.tally[KEPT]:,} records, {summary['tokens']:,} tokens: {', '.join(shares)}"
     text = describe_tally({KEPT: partition.tally[KEPT], **partition.dropped_here})
-    shadow = {name: figures["would_drop"] for name, figures in summary.get("shadow", {}).items()}
+    shadow = partition.would_drop
     return f"{text}; in shadow: {describe_reasons(shadow)}" if shadow else text
 
 

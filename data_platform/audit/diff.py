@@ -16,10 +16,6 @@ def recipe_diff(old: str, new: str, old_name: str | None, new_name: str | None) 
     )
 
 
-def mixture_summary(version: Version) -> dict[str, Any] | None:
-    return version.served("mixture")[0].summary if version.has("mixture") else None
-
-
 def diff(old: Version, new: Version, glossary: Sequence[str] = ()) -> dict[str, Any]:
     """Records are compared at the last stage that differs, of those that both versions have."""
     for version in old, new:
@@ -35,5 +31,5 @@ def diff(old: Version, new: Version, glossary: Sequence[str] = ()) -> dict[str, 
         "exact": True,
         "recipe": recipe_diff(old.recipe_text, new.recipe_text, old.id, new.id),
         **record_effect(new.store, shards_of(old.served(asset)), shards_of(new.served(asset)), glossary),
-        "mixture": {"before": mixture_summary(old), "after": mixture_summary(new)},
+        "mixture": {"before": old.mixture_summary, "after": new.mixture_summary},
     }

@@ -5,13 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import orjson
-
 from data_platform.errors import UsageError
 from data_platform.project import Project
 from data_platform.recipe.names import unknown
 from data_platform.store.files import write_whole
-from data_platform.store.partition import LISTING
 from data_platform.store.version import MANIFEST_PATH, SHORT_ID, Version, open_version, served_folders
 
 _FREED = "freed-versions.txt"
@@ -113,7 +110,7 @@ def provenance(version: Version) -> dict[str, Any]:
         "version": version.id,
         "recipe": version.recipe_text,
         "inputs": {
-            partition.key: list(map(orjson.loads, version.store.get(partition.files[LISTING]).splitlines()))
+            partition.key: partition.input_files(version.store)
             for partition in partitions
             if partition.asset == "crawl_snapshot"
         },

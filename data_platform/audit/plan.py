@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from data_platform.audit.diff import mixture_summary, recipe_diff
+from data_platform.audit.diff import recipe_diff
 from data_platform.audit.effect import record_effect, shards_of
 from data_platform.audit.staleness import why_stale
 from data_platform.builder import Builder
@@ -61,9 +61,7 @@ def _empty_mixture(mixture: dict[str, Any] | None, stale: list[Node]) -> list[di
 def _shadow(builder: Builder, asset: str) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for node in builder.graph.nodes(stage for stage in RULE_ASSETS if ASSETS.index(stage) <= ASSETS.index(asset)):
-        counts.update(
-            {name: row["would_drop"] for name, row in builder.current(node).summary.get("shadow", {}).items()}
-        )
+        counts.update(builder.current(node).would_drop)
     return dict(counts)
 
 
@@ -98,6 +96,6 @@ def plan(graph: Graph, reporter: Reporter, sample: Sample | None, workers: int |
             ],
             **effect,
             "shadow": _shadow(builder, asset),
-            "mixture": {"before": mixture_summary(version), "after": mixture},
+            "mixture": {"before": version.mixture_summary, "after": mixture},
             "blocked": blocked.result() + _empty_mixture(mixture, stale),
         }

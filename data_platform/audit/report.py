@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from data_platform.audit.diff import mixture_summary
 from data_platform.audit.effect import shards_of
 from data_platform.audit.report_signals import signal_sections
 from data_platform.audit.selection import Selection
@@ -92,7 +91,7 @@ def gather(project: Project, version: Version, glossary: Sequence[str]) -> dict[
     shadow: Counter[str] = Counter()
     for partition in (partition for asset in RULE_ASSETS for partition in stages.get(asset, ())):
         rules.get((partition.shards[0].source, partition.shards[0].snapshot), []).extend(partition.rules)
-        shadow.update({name: row["would_drop"] for name, row in partition.summary.get("shadow", {}).items()})
+        shadow.update(partition.would_drop)
     return {
         "project": project.root.name,
         "version": version.id,
@@ -103,6 +102,6 @@ def gather(project: Project, version: Version, glossary: Sequence[str]) -> dict[
         "signals": signal_sections(version.store, shards, rules),
         "duplicates": _clusters(version.store, shards),
         "terms": _lost_terms(version.store, shards, glossary),
-        "mixture": mixture_summary(version),
+        "mixture": version.mixture_summary,
         "recipe": version.recipe_text,
     }

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 
 import numpy as np
-import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,7 +12,7 @@ from data_platform.checks.expectations import Expect, none_of
 from data_platform.signals.verdicts import kept, tally
 from data_platform.store.ids import id_numbers
 from data_platform.store.objects import Blob, Store
-from data_platform.store.partition import LISTING, Shard
+from data_platform.store.partition import Shard
 from data_platform.store.schemas import PARTS, schema_of_part
 from data_platform.store.tables import open_table, read_reasons, read_table
 from data_platform.text.arrays import Hashes
@@ -105,12 +104,8 @@ def scores_in_range(staged: Staged) -> Evidence:
     return Evidence([none_of("scores out of range", list(map(outside, staged.partition.shards)))])
 
 
-def listed_files(staged: Staged) -> list[dict[str, str | int]]:
-    return list(map(orjson.loads, staged.store.get(staged.partition.files[LISTING]).splitlines()))
-
-
 def files_pinned(staged: Staged) -> Evidence:
-    files, found = listed_files(staged), staged.partition.summary["files"]
+    files, found = staged.partition.input_files(staged.store), staged.partition.summary["files"]
     unpinned = [not re.fullmatch("[0-9a-f]{64}", str(file["sha256"])) or int(file["size"]) < 0 for file in files]
     paths = len({file["path"] for file in files})
     return Evidence([Expect("different paths", [paths], "sum", found, found), none_of("unpinned files", unpinned)])

@@ -4,7 +4,6 @@ import pyarrow.compute as pc
 
 from data_platform.checks.evidence import Evidence, Staged
 from data_platform.checks.expectations import Expect, none_of
-from data_platform.checks.integrity import listed_files
 from data_platform.signals.rules import KEPT
 from data_platform.store.tables import read_table
 
@@ -46,7 +45,7 @@ def input_read(staged: Staged) -> Evidence:
 
 
 def files_not_empty(staged: Staged) -> Evidence:
-    empty = [str(file["path"]) for file in listed_files(staged) if file["size"] == 0]
+    empty = [str(file["path"]) for file in staged.partition.input_files(staged.store) if file["size"] == 0]
     return Evidence([none_of("empty files", [len(empty)])], f"{len(empty):,} empty, such as {', '.join(empty[:3])}.")
 
 

@@ -50,7 +50,7 @@ def status(arguments: Namespace) -> None:
     project = Project(arguments.project)
     version = project.version()
     statuses = partition_statuses(_graph_if_inputs(project), version)
-    mixture = version.served("mixture")[0].summary if version.has("mixture") else None
+    mixture = version.mixture_summary
     if arguments.json:
         return print_json({"version": version.id, "partitions": statuses, "mixture": mixture})
     print(f"Version {version.id}\n" if version.id else "Nothing has been published yet.\n")

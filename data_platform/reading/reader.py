@@ -14,6 +14,7 @@ from data_platform.graph import RECORD_ASSETS
 from data_platform.reading.records import columns_of, kept_rows, read_records, schema_of
 from data_platform.reading.shuffled import read_shuffled
 from data_platform.recipe.names import unknown
+from data_platform.signals.rules import KEPT
 from data_platform.store.objects import Store
 from data_platform.store.partition import ASSETS, Partition
 from data_platform.store.version import Version
@@ -37,7 +38,7 @@ class Records:
 
     def __len__(self) -> int:
         tallies = [partition.tally for partition in self._partitions]
-        return sum(tally.total() if self._include_dropped else tally["kept"] for tally in tallies)
+        return sum(tally.total() if self._include_dropped else tally[KEPT] for tally in tallies)
 
     def _tables(self) -> Iterator[pa.Table]:
         for partition in self._partitions:

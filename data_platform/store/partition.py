@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import orjson
+
 from data_platform.signals.rules import KEPT, Rule
 from data_platform.store.fingerprint import fingerprint
-from data_platform.store.objects import Blob
+from data_platform.store.objects import Blob, Store
 
 ASSETS = ("crawl_snapshot", "cleaned", "signatures", "deduped", "quality_model", "quality_scored", "mixture")
 LISTING = "files.jsonl"  # of a `crawl_snapshot` partition's input files
@@ -65,6 +67,15 @@ class Partition:
         dropped = self.tally - Counter(self.tally_in)
         del dropped[KEPT]
         return dropped
+
+    @property
+    def would_drop(self) -> dict[str, int]:
+        """The records that each of this stage's shadow rules would drop."""
+        return {name: figures["would_drop"] for name, figures in self.summary.get("shadow", {}).items()}
+
+    def input_files(self, store: Store) -> list[dict[str, Any]]:
+        """Of a `crawl_snapshot` partition: each file's path, size and SHA-256."""
+        return list(map(orjson.loads, store.get(self.files[LISTING]).splitlines()))
 
     def blobs(self) -> Iterator[tuple[str, Blob]]:
         """Each object, with its path in the partition's folder."""

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import orjson
 
@@ -58,6 +59,10 @@ class Version:
         """Whether the asset is published and its records are here. A clone lacks them until `dvc pull`."""
         entries = self.manifest.of(asset).served.values()
         return bool(entries) and all(self.store.has(entry.record) for entry in entries)
+
+    @property
+    def mixture_summary(self) -> dict[str, Any] | None:
+        return self.served("mixture")[0].summary if self.has("mixture") else None
 
     def served(self, asset: str) -> list[Partition]:
         state = self.manifest.of(asset)
